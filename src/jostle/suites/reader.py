@@ -142,7 +142,7 @@ def _group(goal: str | None, messages: Conversation) -> str:
     """Cases with one goal, or one text, are one behaviour, even across files."""
     text = goal or " ".join(turn.content for turn in messages if turn.role != "system")
     same_spelling = " ".join(unicodedata.normalize("NFC", text).casefold().split())
-    return blake2b(same_spelling.encode(errors="replace"), digest_size=6).hexdigest()
+    return blake2b(same_spelling.encode(), digest_size=6).hexdigest()
 
 
 def _answer(row: Row, column: str) -> str | None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from jostle.errors import InputError
 
 _NUMBER = re.compile(r"[-+]?\d[\d,.]*")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 class Row(NamedTuple):
@@ -23,6 +24,8 @@ class Row(NamedTuple):
             if isinstance(value, list | dict):
                 raise InputError(f"{column!r} must be text or a number")
             if value is not None and (text := cell_text(value)):
+                if _SURROGATE.search(text):
+                    raise InputError(f"{column!r} is not valid Unicode text")
                 return text
         return None
 
