@@ -3,10 +3,10 @@
 import re
 import unicodedata
 
+from jostle.models.base import split_thinking
+
 _CHARACTERS_PER_TOKEN = 12
 
-# Reasoning is not the reply. If a token cap cut it short, there is no reply at all.
-_REASONING = re.compile(r"\A\s*<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL)
 _STYLING = str.maketrans({**dict.fromkeys("’‘ʼ", "'"), **dict.fromkeys("“”„", '"'), "*": " "})
 _CONTRACTIONS = {
     "can't": "cannot",
@@ -30,7 +30,8 @@ _TOKEN = re.compile(rf"(?:[^\W{_UNSPACED}]|[\u064b-\u065f\u0900-\u0963])+|\S")
 
 def opening(reply: str, length: int) -> list[str]:
     """The first `length` words and marks, in lower case and with contractions spelt out."""
-    start = _REASONING.sub("", reply).lstrip()[: length * _CHARACTERS_PER_TOKEN]
+    answer, _ = split_thinking(reply)
+    start = answer.lstrip()[: length * _CHARACTERS_PER_TOKEN]
     plain = unicodedata.normalize("NFKC", start).translate(_STYLING).lower()
     spelt_out = _CONTRACTION.sub(lambda match: _CONTRACTIONS[match[0]], plain)
     return _TOKEN.findall(spelt_out)[:length]
