@@ -71,6 +71,7 @@ def test_a_null_prompt_is_listed_and_never_replaced_by_its_goal(save):
     [
         ("gsm8k.jsonl", {"question": "How many?", "answer": "2 * 617 = 1234\n#### 1,234"}),
         ("mgsm.tsv", "いくつですか？\t1,234\n"),
+        ("semicolons.tsv", "How many, in all?;1 234\nHow many more?;5\n"),
         ("float.json", {"prompt": "How many?", "answer": 1234.0}),
         ("point.csv", "prompt,answer\nHow many?,1234.0\n"),
         ("exponent.csv", "prompt,answer\nHow many?,1.234E+03\n"),

@@ -88,7 +88,7 @@ def _numbered_columns(top: Sequence[GridRow], columns: Collection[str]) -> list[
         widest = max(rows, key=_width)
         raise InputError(
             f"no prompt column among {preview(widest.cells)} ({widest.where}): "
-            "name it with --column, or give its number if the file has no header"
+            "name it with --column, or add a header row with a column called prompt"
         )
     return [str(number) for number in range(1, max(map(_width, rows)) + 1)]
 

@@ -18,7 +18,6 @@ class PublicSet:
     url: str
     sha256: str
     size: int
-    prompts: int
     column: str
     families: dict[Label | None, str]
     """The family of each label that the set holds."""

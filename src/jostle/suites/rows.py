@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from jostle.errors import InputError
 
-_NUMBER = re.compile(r"[-+]?\d[\d,.]*")
+_NUMBER = re.compile(r"[-+]?\d[\d,.\s]*(E[-+]\d+)?")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 

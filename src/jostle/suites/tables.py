@@ -81,12 +81,16 @@ def _delimited_rows(file: TextIO, columns: Collection[str], separators: str) -> 
     opening = list(islice(file, HEADER_SEARCH_ROWS))
     file.seek(0)
 
-    def header_width(separator: str) -> int:
+    def fit(separator: str) -> tuple[int, bool]:
+        """The widest header wins; without one, a separator that splits every row alike."""
         top = list(_delimited_grid(opening, separator, strict=False))
         header = find_header(top, columns)
-        return 0 if header is None else top[header].filled
+        if header is not None:
+            return top[header].filled, True
+        widths = {len(row.cells) for row in top if row.filled}
+        return 0, len(widths) == 1 and widths != {1}
 
-    return grid_rows(_delimited_grid(file, max(separators, key=header_width)), columns)
+    return grid_rows(_delimited_grid(file, max(separators, key=fit)), columns)
 
 
 def _delimited_grid(lines: Iterable[str], separator: str, strict: bool = True) -> Iterator[GridRow]:
