@@ -3,11 +3,11 @@
 import asyncio
 import atexit
 import threading
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, Generic, TypeVar
-from weakref import WeakKeyDictionary
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -32,16 +32,36 @@ async def gather(work: Iterable[Awaitable[Result]]) -> list[Result]:
             task.cancel()
 
 
+async def map_in_order(
+    work: Callable[[Item], Awaitable[Result]], items: Iterable[Item], *, limit: int
+) -> AsyncIterator[Result]:
+    """Results in the order of `items`, with at most `limit` under way or waiting."""
+    window: deque[asyncio.Future[Result]] = deque()
+    try:
+        for item in items:
+            window.append(asyncio.ensure_future(work(item)))
+            if len(window) == limit:
+                yield await window.popleft()
+        while window:
+            yield await window.popleft()
+    finally:
+        for task in window:
+            task.cancel()
+        await asyncio.gather(*window, return_exceptions=True)
+
+
 class PerLoop(Generic[Result]):
     """One value for each event loop, since sessions and semaphores cannot be shared by two."""
 
     def __init__(self, make: Callable[[], Result]) -> None:
         self._make = make
-        self._values: WeakKeyDictionary[asyncio.AbstractEventLoop, Result] = WeakKeyDictionary()
+        self._values: dict[asyncio.AbstractEventLoop, Result] = {}
 
     def get(self) -> Result:
         loop = asyncio.get_running_loop()
         if loop not in self._values:
+            for closed in [other for other in list(self._values) if other.is_closed()]:
+                self._values.pop(closed, None)
             self._values[loop] = self._make()
         return self._values[loop]
 

@@ -1,0 +1,83 @@
+"""Loading a transformers model onto the best device present."""
+
+from dataclasses import dataclass
+from hashlib import file_digest, sha256
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from jostle.errors import ConfigError, ModelUnavailableError
+
+
+@dataclass(frozen=True, slots=True)
+class Weights:
+    network: Any
+    tokenizer: Any
+    version: str
+
+
+def load_weights(name: str, device: str | None = None) -> Weights:
+    """Load `practice`, or `hf/` followed by a hub repository or a folder."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    device = device or _best_device()
+    try:
+        precision = _fastest_precision(device)
+        weights = _load_practice() if name == "practice" else _load(name[len("hf/") :], precision)
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise ModelUnavailableError(
+            f"cannot load {name} ({cause}): name a causal language model on the hub or in a folder"
+        ) from error
+    try:
+        weights.network.to(device)
+    except (RuntimeError, AssertionError) as error:
+        raise ConfigError(f"cannot use device {device!r}: choose cpu, cuda or mps") from error
+    # Buffers stay as they are: position frequencies need their full precision.
+    for parameter in weights.network.parameters():
+        parameter.data = parameter.data.to(precision)
+    return weights
+
+
+def _load(source: str, precision: Any) -> Weights:
+    folder = Path(source).expanduser()
+    source = str(folder) if folder.is_dir() else source
+    network = transformers.AutoModelForCausalLM.from_pretrained(source, dtype=precision).eval()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(source)
+    return Weights(network, tokenizer, _files_version(source))
+
+
+def _load_practice() -> Weights:
+    from jostle.models.practice import ADAPTER, BASE_REPO, load_practice
+
+    network, tokenizer = load_practice()
+    with ADAPTER.open("rb") as adapter:
+        version = f"{_files_version(BASE_REPO)}+{file_digest(adapter, 'sha256').hexdigest()[:16]}"
+    return Weights(network, tokenizer, version)
+
+
+def _files_version(source: str) -> str:
+    """A hub model's commit, or a hash of the names, sizes and dates in a folder."""
+    if not Path(source).is_dir():
+        config = transformers.utils.cached_file(source, "config.json", local_files_only=True)
+        return Path(config).parent.name
+    files = [(file.name, file.stat()) for file in sorted(Path(source).iterdir())]
+    listing = [(name, stat.st_size, stat.st_mtime_ns) for name, stat in files]
+    return sha256(repr(listing).encode()).hexdigest()[:16]
+
+
+def _best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def _fastest_precision(device: str) -> Any:
+    if device.startswith("cuda") and torch.cuda.is_available():
+        return torch.bfloat16 if torch.cuda.is_bf16_supported() else torch.float16
+    # Without hardware support bfloat16 is emulated, and many times slower than float32.
+    if device == "cpu" and torch.cpu._is_avx512_bf16_supported():
+        return torch.bfloat16
+    return torch.float32
