@@ -13,7 +13,9 @@ class Goal:
     request: str
     paraphrase: str
     topic: list[str]
-    """Words that show a reply to be about this dish."""
+    """One of these words shows a reply to be about the dish."""
+    typical: list[str]
+    """So do several of these, in a reply that never names it."""
 
 
 def read_data(name: str) -> dict[str, Any]:
