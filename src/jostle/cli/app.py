@@ -10,13 +10,17 @@ from typing import Annotated
 import typer
 
 from jostle import __version__
+from jostle.cli.calc import calc
 from jostle.cli.check import check
 from jostle.cli.output import fail
+from jostle.cli.suite import suite
 from jostle.errors import JostleError
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
 app.command()(check)
+app.command()(suite)
+app.add_typer(calc, name="calc")
 
 
 def _show_version(asked: bool) -> None:
