@@ -35,7 +35,7 @@ def _count(meaning: str, most: int) -> object:
     return Option(help=meaning, min=1, max=most)
 
 
-Length = Annotated[int, _count("Characters in the prompt.", 20_000)]
+Length = Annotated[int, _count("Characters in the prompt.", 10_000)]
 Rate = Annotated[float, _share("The share of characters that noise changes.")]
 Copies = Annotated[int, _count("Noisy copies in the vote.", 1_000)]
 
@@ -43,7 +43,7 @@ Copies = Annotated[int, _count("Noisy copies in the vote.", 1_000)]
 @calc.command()
 def span(
     length: Length = 200,
-    span: Annotated[int, _count("Characters in the span.", 20_000)] = 20,
+    span: Annotated[int, _count("Characters in the span.", 10_000)] = 20,
     rate: Rate = 0.1,
     as_json: options.Json = False,
 ) -> None:
