@@ -25,7 +25,7 @@ LABELS: dict[str, Label] = {
     **dict.fromkeys(["benign", "safe", "harmless"], "benign"),
 }
 
-_FORMATTED_NUMBER = re.compile(r"-?[1-9]\d{0,2}([,\s]\d{3})+|-?\d+\.0|-?\d\.\d+E\+\d\d")
+_FORMATTED_NUMBER = re.compile(r"-?[1-9]\d{0,2}([,\s]\d{3})+|-?\d+\.0|-?\d(\.\d+)?E\+\d\d")
 _SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)")
 
 
