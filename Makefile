@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# The CPU build is a tenth of the size. It is taken wherever pip's sources offer it.
+CPU_TORCH := torch==2.13.0+cpu
+
+.PHONY: install demo test lint bench docs
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	command -v nvidia-smi > /dev/null || $(BIN)/pip install --quiet "$(CPU_TORCH)" 2> /dev/null || true
+	$(BIN)/pip install --quiet --editable ".[local]"
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet --editable ".[dev,ray]"
+	touch $@
+
+demo: install
+	$(BIN)/jostle demo
+
+test: .venv/installed-dev
+	$(BIN)/pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
