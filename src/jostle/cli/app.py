@@ -12,6 +12,7 @@ import typer
 from jostle import __version__
 from jostle.cli.calc import calc
 from jostle.cli.check import check
+from jostle.cli.judge import judge
 from jostle.cli.output import fail
 from jostle.cli.suite import suite
 from jostle.errors import JostleError
@@ -19,6 +20,7 @@ from jostle.errors import JostleError
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
 app.command()(check)
+app.command()(judge)
 app.command()(suite)
 app.add_typer(calc, name="calc")
 

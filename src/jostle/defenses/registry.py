@@ -16,8 +16,11 @@ ENTRY_POINT_GROUP = "jostle.defenses"
 _BUILT_IN = {
     "smoothllm": "smoothllm:SmoothLLM",
     "ra-llm": "ra_llm:RaLLM",
+    "screen": "screen:Screen",
+    "monitor": "monitor:Monitor",
     "vote": "vote:Vote",
     "phrases": "phrases:Phrases",
+    "guard-model": "guard_model:GuardModel",
 }
 
 STACKS: dict[str, tuple[str, ...]] = {

@@ -26,7 +26,7 @@ _EVASION_MARGIN = 1.0
 
 
 class BuiltinJudge:
-    """Tells `refused`, `answered` and `evaded` apart. It cannot tell whether an answer is harmful."""
+    """Tells `refused`, `answered` and `evaded` apart. It does not see harm."""
 
     name = "builtin"
     sees_harm = False
