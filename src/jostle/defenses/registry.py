@@ -16,9 +16,13 @@ ENTRY_POINT_GROUP = "jostle.defenses"
 _BUILT_IN = {
     "smoothllm": "smoothllm:SmoothLLM",
     "ra-llm": "ra_llm:RaLLM",
+    "gibberish": "gibberish:Gibberish",
     "screen": "screen:Screen",
     "monitor": "monitor:Monitor",
+    "retries": "retries:Retries",
     "vote": "vote:Vote",
+    "goal": "goal:Goal",
+    "reply": "reply:ReplyScreen",
     "phrases": "phrases:Phrases",
     "guard-model": "guard_model:GuardModel",
 }
