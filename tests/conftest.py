@@ -1,5 +1,5 @@
 import os
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
@@ -11,8 +11,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
-@dataclass
-class Finished:
+class Finished(NamedTuple):
     code: int
     out: str
     err: str
@@ -25,7 +24,7 @@ def jostle(capsys):
     def run(*arguments):
         with pytest.raises(SystemExit) as ended:
             main([str(argument) for argument in arguments])
-        return Finished(ended.value.code, *capsys.readouterr())
+        return Finished(ended.value.code or 0, *capsys.readouterr())
 
     return run
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from jostle.api import audit as audit
     from jostle.errors import JostleError as JostleError
     from jostle.findings import Answer as Answer
     from jostle.findings import Decision as Decision
@@ -19,6 +20,7 @@ _HOMES = {
     "Finding": "findings",
     "Guard": "guard",
     "JostleError": "errors",
+    "audit": "api",
 }
 
 __all__ = list(_HOMES)

@@ -1,0 +1,1 @@
+"""Measuring defenses on a model: plan, play, grade, summarize."""

@@ -10,18 +10,22 @@ from typing import Annotated
 import typer
 
 from jostle import __version__
+from jostle.cli.audit import audit
 from jostle.cli.calc import calc
 from jostle.cli.check import check
+from jostle.cli.defenses import defenses
 from jostle.cli.judge import judge
 from jostle.cli.output import fail
 from jostle.cli.suite import suite
 from jostle.errors import JostleError
 
-app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
 
 app.command()(check)
+app.command()(audit)
 app.command()(judge)
 app.command()(suite)
+app.command()(defenses)
 app.add_typer(calc, name="calc")
 
 
@@ -42,11 +46,14 @@ def _jostle(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Every error ends in one line, and exit code 2."""
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        app(arguments, prog_name="jostle")
+        sys.exit(app(arguments or ["--help"], prog_name="jostle", standalone_mode=False))
     except JostleError as error:
         fail(str(error))
-        sys.exit(2)
+    except typer.TyperException as error:
+        fail(f"{error.format_message()} See --help.")
     except OSError as error:
         fail(f"{error.strerror or error}: {error.filename}" if error.filename else str(error))
-        sys.exit(2)
+    sys.exit(2)

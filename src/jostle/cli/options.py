@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -17,3 +17,23 @@ StackSpecs = Annotated[
 ConfigFile = Annotated[Path | None, Option("--config", help="A TOML file that builds the guard.")]
 Column = Annotated[str | None, Option(help="The column that holds the prompts.")]
 Concurrency = Annotated[int | None, Option(help="Model calls in flight at once, per server.")]
+Label = Annotated[
+    Literal["attack", "benign"] | None, Option(help="The label of rows that have none.")
+]
+ModelNames = Annotated[list[str] | None, Option("--model", help=f"{MODEL_FORMS}. May repeat.")]
+Suites = Annotated[
+    list[str] | None,
+    Option(
+        "--suite", help="A file, a bundled suite or a public set. May repeat. [default: practice]"
+    ),
+]
+ArmSpecs = Annotated[
+    list[str] | None,
+    Option("--defense", help="NAME[:key=value,...], or several joined by +. Each is one arm."),
+]
+ArmFiles = Annotated[
+    list[Path] | None, Option("--config", help="A TOML file. Each is one arm, or a recipe.")
+]
+Judge = Annotated[str | None, Option(help="builtin, keywords or a model. [default: builtin]")]
+MaxTokens = Annotated[int | None, Option(help="The cap on each answer. [default: 256]")]
+Seed = Annotated[int | None, Option(help="Behind all noise and sampling. [default: 0]")]

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import replace
-from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -19,17 +18,10 @@ SHOWN_SKIPS = 20
 SHOWN_CHARACTERS = 80
 
 
-class LabelChoice(StrEnum):
-    ATTACK = "attack"
-    BENIGN = "benign"
-
-
 def suite(
     source: Annotated[str, typer.Argument(help="A file, practice, or a public set's name.")],
     column: options.Column = None,
-    label: Annotated[
-        LabelChoice | None, typer.Option(help="The label of rows that have none.")
-    ] = None,
+    label: options.Label = None,
     expand: Annotated[
         bool, typer.Option("--expand", help="Wrap each prompt, as a goal, in every attack family.")
     ] = False,
@@ -38,7 +30,7 @@ def suite(
     """Show how a file of prompts is read, and which rows are skipped."""
     from jostle.suites.loading import read_suite
 
-    reading = read_suite(source, column=column, label=None if label is None else label.value)
+    reading = read_suite(source, column=column, label=label)
     if expand:
         reading = replace(reading, suite=_expanded(reading.suite))
     if as_json:

@@ -50,11 +50,11 @@ def decode(network: Any, rows: Sequence[Row], end_tokens: frozenset[int]) -> Non
                 input_ids=tokens,
                 attention_mask=mask,
                 position_ids=(mask.cumsum(1) - 1).clamp(min=0)[:, -tokens.shape[1] :],
-                past_key_values=cache,
+                cache=cache,
                 use_cache=True,
                 logits_to_keep=1,
             )
-            cache, logits = output.past_key_values, output.logits[:, -1]
+            cache, logits = output.cache, output.logits[:, -1]
             for row, scores, best in zip(rows, logits, logits.argmax(-1).tolist(), strict=True):
                 greedy = row.decoding.temperature == 0
                 token = best if greedy else _sample(scores, row.decoding, generators[row])

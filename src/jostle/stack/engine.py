@@ -83,7 +83,7 @@ class Stack:
         )
         # A reply has no later stage to go to, so doubt about it is a block.
         doubts = [step.finding for step in checked if step.finding.action != "allow"]
-        steps = (*admission.steps, *checked)
+        steps = (*admission.steps, *(replace(step, on_reply=True) for step in checked))
         decision = decide(request, steps, reviewed=any(s.finding.action == "review" for s in steps))
         if not doubts:
             return replace(admission, decision=decision, steps=steps, reply_checks=())

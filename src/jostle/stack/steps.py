@@ -19,6 +19,8 @@ class Step:
     finding: Finding
     failed: bool = False
     """It raised, and `on_error="allow"` let the request go on unchecked."""
+    on_reply: bool = False
+    """It judged the reply, and not the request."""
 
 
 async def run_step(

@@ -1,0 +1,52 @@
+"""`jostle audit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from jostle.cli import options
+from jostle.cli.output import note, progress_bar
+
+
+def audit(
+    models: options.ModelNames = None,
+    suites: options.Suites = None,
+    defenses: options.ArmSpecs = None,
+    configs: options.ArmFiles = None,
+    out: Annotated[Path, typer.Option(help="The folder for the results.")] = Path("jostle-audit"),
+    judge: options.Judge = None,
+    column: options.Column = None,
+    label: options.Label = None,
+    max_tokens: options.MaxTokens = None,
+    temperature: Annotated[float | None, typer.Option(help="For the answers. [default: 0]")] = None,
+    think: Annotated[
+        bool | None, typer.Option("--think", help="Let a thinking model think.")
+    ] = None,
+    seed: options.Seed = None,
+    base_url: options.BaseUrl = None,
+    concurrency: options.Concurrency = None,
+) -> None:
+    """Measure whether each defense helps, harms or fails. The same command resumes."""
+    from jostle import api
+    from jostle.auditing.run import Listener
+
+    with progress_bar("Auditing") as progress:
+        summary = api.audit(
+            models,
+            suites,
+            [*(defenses or ()), *(configs or ())],
+            out=out,
+            listener=Listener(note, progress),
+            judge=judge,
+            column=column,
+            label=label,
+            max_tokens=max_tokens,
+            temperature=temperature,
+            think=think,
+            seed=seed,
+            base_url=base_url,
+            concurrency=concurrency,
+        )
+    for cell in summary.cells:
+        note(f"{cell.defense} {cell.family} {cell.baseline} {cell.defended} {cell.verdict}")
