@@ -1,0 +1,1 @@
+"""Stress tests: attackers that query a guard under a budget."""

@@ -1,0 +1,1 @@
+"""Cuts, policies and configs chosen from data."""
