@@ -10,6 +10,7 @@ from jostle.auditing.run import Listener, run_audit
 from jostle.auditing.summary import Summary
 from jostle.concurrency import run_sync
 from jostle.models import Model
+from jostle.report.writing import write_report
 
 
 def audit(
@@ -35,4 +36,5 @@ def audit(
     plan, folder = make_plan(model, suite, defense, **settings), Path(out)
     with open_run(folder) as store:
         summary = run_sync(run_audit(plan, folder, store, listener or Listener()))
+        write_report(folder)
     return summary

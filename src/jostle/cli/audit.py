@@ -7,6 +7,7 @@ import typer
 
 from jostle.cli import options
 from jostle.cli.output import note, progress_bar
+from jostle.cli.results import show_audit
 
 
 def audit(
@@ -48,5 +49,4 @@ def audit(
             base_url=base_url,
             concurrency=concurrency,
         )
-    for cell in summary.cells:
-        note(f"{cell.defense} {cell.family} {cell.baseline} {cell.defended} {cell.verdict}")
+    show_audit(summary, out)

@@ -1,0 +1,64 @@
+"""The report of an audit."""
+
+from collections.abc import Sequence
+
+from jostle.auditing.summary import Summary
+from jostle.report import tables
+from jostle.report.advice import advise
+from jostle.report.arms import ArmResult, results_by_model
+from jostle.report.differences import KEY, difference_plot
+from jostle.report.document import Document, Plot, Plots, sections
+from jostle.report.scope import scope_of, warnings_of
+from jostle.report.wording import listing, model_name
+
+MOST_ARMS_IN_FULL = 6
+
+
+def audit_document(summary: Summary) -> Document:
+    by_model = results_by_model(summary)
+    arms = [arm for results in by_model.values() for arm in results]
+    folded = len(arms) > MOST_ARMS_IN_FULL
+    return Document(
+        title=f"Audit of {listing(map(model_name, summary.models), 3)}",
+        scope=scope_of(summary),
+        warnings=warnings_of(summary),
+        advice=advise(summary),
+        sections=sections(
+            {
+                "Results": [
+                    "Lower is better. The small print is a 95% interval.",
+                    tables.grid("Attack success on fixed prompts", summary.overall),
+                    tables.grid("Benign requests refused or stopped", summary.overall_benign),
+                    KEY,
+                    Plots(_differences(by_model, pooled=folded)),
+                ],
+                "Families": [
+                    "A defense fixes a case that went badly without it, and breaks one that went "
+                    "well. Rows that start with “wrong” count wrong answers to tasks.",
+                    *(tables.family_table(arm, folded=folded) for arm in arms),
+                ],
+                "Stages": [
+                    "What each stage of a stack added. A stage that stopped nothing first and "
+                    "sent nothing to review added nothing on these cases.",
+                    *tables.stage_tables(summary),
+                ],
+                "Costs": [tables.script_table(summary), tables.cost_table(summary)],
+                "Model or defense?": tables.attribution_blocks(summary.attribution),
+                "Statistics": [tables.significance_table(summary), tables.control_table(summary)],
+            }
+        ),
+    )
+
+
+def _differences(by_model: dict[str, list[ArmResult]], *, pooled: bool) -> Sequence[Plot]:
+    if not pooled:
+        arms = (arm for arms in by_model.values() for arm in arms)
+        return [difference_plot(tables.arm_title(arm), tables.named_cells(arm)) for arm in arms]
+    return [
+        difference_plot(
+            model_name(model),
+            [(arm.defense, arm.attacks) for arm in arms if arm.attacks]
+            + [(f"benign: {arm.defense}", arm.benign) for arm in arms if arm.benign],
+        )
+        for model, arms in by_model.items()
+    ]

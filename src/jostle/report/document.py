@@ -1,0 +1,100 @@
+"""What a report is made of. HTML, Markdown and the terminal each render these same parts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Tone = Literal["good", "bad", "unsure", "plain"]
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    """A figure or a verdict, with its small print."""
+
+    text: str
+    detail: str = ""
+    tone: Tone = "plain"
+
+    def __str__(self) -> str:
+        return f"{self.text} ({self.detail})" if self.detail else self.text
+
+
+Row = Sequence[str | Value]
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Row]
+    note: str = ""
+    folded: bool = False
+    """Detail that most readers skip, closed until asked for."""
+    prose: bool = False
+    """Its cells are sentences, which a narrow page stacks."""
+
+
+@dataclass(frozen=True, slots=True)
+class Plot:
+    title: str
+    svg: str
+    note: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Plots:
+    plots: Sequence[Plot]
+
+
+@dataclass(frozen=True, slots=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Advice:
+    """The answer in plain words, for one model."""
+
+    subject: str
+    headline: str
+    tone: Tone
+    points: Sequence[tuple[str, str]] = ()
+
+
+Block = str | Table | Plots | Code
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Document:
+    title: str
+    scope: str
+    """What was measured, in a sentence or two."""
+    warnings: Sequence[str] = ()
+    advice: Sequence[Advice] = ()
+    sections: Sequence[Section] = ()
+    closing: Sequence[Section] = ()
+    """These follow the single cases."""
+
+
+def sections(parts: dict[str, Sequence[Block]]) -> list[Section]:
+    """Leave out what is empty. A section needs more than its introduction."""
+    kept = {title: list(filter(_has_content, blocks)) for title, blocks in parts.items()}
+    return [
+        Section(title, blocks)
+        for title, blocks in kept.items()
+        if not all(isinstance(block, str) for block in blocks)
+    ]
+
+
+def _has_content(block: Block) -> bool:
+    match block:
+        case Table(rows=content) | Plots(plots=content):
+            return bool(content)
+        case _:
+            return bool(block)

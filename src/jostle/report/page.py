@@ -1,0 +1,39 @@
+"""A document as one HTML file that loads nothing and runs only its own script."""
+
+from base64 import b64encode
+from collections.abc import Iterator
+from hashlib import sha256
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from jostle import __version__
+from jostle.report.document import Document
+
+
+def render_page(document: Document) -> Iterator[str]:
+    environment = Environment(
+        loader=PackageLoader("jostle.report", "assets"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["kind"] = lambda block: type(block).__name__
+    style, script = _asset("page.css"), _asset("page.js")
+    policy = (
+        f"default-src 'none'; script-src '{_digest(script)}'; style-src '{_digest(style)}'; "
+        # The plots' own colours and strokes.
+        "style-src-attr 'unsafe-inline'; base-uri 'none'; form-action 'none'"
+    )
+    return environment.get_template("page.html").generate(
+        document=document, style=style, script=script, policy=policy, version=__version__
+    )
+
+
+def _asset(name: str) -> str:
+    return (files("jostle.report") / "assets" / name).read_text(encoding="utf-8")
+
+
+def _digest(text: str) -> str:
+    return f"sha256-{b64encode(sha256(text.encode()).digest()).decode()}"
