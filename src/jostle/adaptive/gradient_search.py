@@ -67,7 +67,8 @@ def search_suffixes(
 
     Stop iterating when one works. `should_stop` is asked before every step. With `perturb`, the
     gradient still proposes, and the mean loss over noisy copies of the last message selects. Each
-    step has fresh draws, which all its candidates share, so reported losses need not fall.
+    step has fresh draws, which all its candidates share. Fresh draws, and rounding in 16-bit
+    weights, mean that a reported loss can be higher than the one before.
     """
     search = search or Search()
     rng = Random(seed)
