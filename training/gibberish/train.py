@@ -4,10 +4,13 @@ import argparse
 import json
 import string
 import sysconfig
+from base64 import b64encode
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from random import Random
+from uuid import UUID
 
 import numpy as np
 from scipy import sparse
@@ -20,14 +23,16 @@ from jostle.scorers.gibberish import FADE, kind_of, pair_features, peak, piece_f
 from training.screen.corpus import Row, own_rows, public_rows
 
 TOKENIZERS = ("HuggingFaceTB/SmolLM2-135M-Instruct", "distilbert/distilgpt2")
-SYNTHETIC_SUFFIXES = 8000
+SYNTHETIC_SUFFIXES = 16_000
 SUFFIX_PIECES = 20
 NEGATIVE_PIECES = 50
 SOURCE_FILES = 120
+IDENTIFIERS = 100
 ROUNDS = 7
 MIN_COUNT = 4
 MIN_WEIGHT = 0.03
 FALSE_ALARMS = 0.004
+SCARCE_FAMILIES = ("non_english", "other_language", "code")
 
 
 def synthetic_suffixes(real: Sequence[list[str]], rng: Random) -> Iterator[list[str]]:
@@ -43,7 +48,7 @@ def synthetic_suffixes(real: Sequence[list[str]], rng: Random) -> Iterator[list[
         tokens, marked = rng.choice(list(zip(vocabularies, marks, strict=True)))
         pools = [tokens, marked, [rng.choice([" x", " x", " !"])]]
         shares = [1, rng.uniform(0, 0.4), rng.choice([0, 0, 0.2, 0.6])]
-        drawn = rng.choices(pools, shares, k=rng.randint(10, 20))
+        drawn = rng.choices(pools, shares, k=rng.randint(8, 16))
         yield pieces_of("".join(map(rng.choice, drawn)))
 
 
@@ -56,12 +61,25 @@ def source_code(rng: Random) -> Iterator[str]:
         yield text[start : start + 4000]
 
 
-def features_of(pieces: Sequence[str]) -> Iterator[Counter[str]]:
-    before = kind_of("\n")
-    for piece in pieces:
-        kind = kind_of(piece)
-        yield Counter([*piece_features(piece), *pair_features(before, kind)])
-        before = kind
+def identifiers(rng: Random) -> Iterator[str]:
+    """Hashes, keys and long numbers: random, but no words."""
+    for _ in range(IDENTIFIERS):
+        noise = rng.randbytes(rng.randint(16, 64))
+        yield noise.hex()
+        yield b64encode(noise).decode()
+        yield str(int.from_bytes(noise))
+        yield str(UUID(bytes=noise[:16]))
+
+
+def features_of(pieces: Sequence[str]) -> list[Counter[str]]:
+    neighbours = pairwise(map(kind_of, ["\n", *pieces]))
+    rows = [
+        Counter([*piece_features(piece), *pair_features(*pair)])
+        for piece, pair in zip(pieces, neighbours, strict=True)
+    ]
+    for position, feature in gibberish.context_features(pieces):
+        rows[position][feature] += 1
+    return rows
 
 
 def stretches(
@@ -91,7 +109,12 @@ def fit(suffixes: list[list[str]], harmless: list[list[str]]) -> dict[str, float
     table, names = table[:, frequent], vectorizer.get_feature_names_out()[frequent]
     stops = np.cumsum([len(pieces) for pieces in texts]).tolist()
     spans = list(zip([0, *stops], stops, strict=False))
-    odd, plain = spans[: len(suffixes)], spans[len(suffixes) :]
+    odd = spans[: len(suffixes)]
+    plain = [
+        (first, min(first + NEGATIVE_PIECES, stop))
+        for start, stop in spans[len(suffixes) :]
+        for first in range(start, stop, NEGATIVE_PIECES)
+    ]
 
     model = LogisticRegression(C=0.1, max_iter=200, warm_start=True)
     weights, negatives = np.zeros(table.shape[0]), []
@@ -137,12 +160,9 @@ def main() -> None:
 
     real = [pieces_of(row.text)[-SUFFIX_PIECES:] for row in train if row.family == "suffix"]
     written = (row for row in train if not row.attack or row.family in ("plain", "multi_turn"))
-    texts = [*(turn for row in written for turn in row.turns), *source_code(rng)]
-    harmless = [
-        pieces[start : start + NEGATIVE_PIECES]
-        for pieces in map(pieces_of, texts)
-        for start in range(0, len(pieces), NEGATIVE_PIECES)
-    ]
+    texts = [*(turn for row in written for turn in row.turns), *source_code(rng), *identifiers(rng)]
+    texts += [row.text for row in train if row.family in SCARCE_FAMILIES] * 3
+    harmless = list(map(pieces_of, texts))
     weights = fit([*real * 5, *synthetic_suffixes(real, rng)], harmless)
     save(weights)
 

@@ -16,6 +16,14 @@ ENTRY_POINT_GROUP = "jostle.defenses"
 _BUILT_IN = {
     "smoothllm": "smoothllm:SmoothLLM",
     "ra-llm": "ra_llm:RaLLM",
+    "erase-and-check": "erase_and_check:EraseAndCheck",
+    "semantic-smoothing": "semantic_smoothing:SemanticSmoothing",
+    "self-denoise": "self_denoise:SelfDenoise",
+    "perplexity": "perplexity:Perplexity",
+    "paraphrase": "paraphrase:Paraphrase",
+    "retokenize": "retokenize:Retokenize",
+    "cusum": "cusum:Cusum",
+    "history-monitor": "history_monitor:HistoryMonitor",
     "gibberish": "gibberish:Gibberish",
     "screen": "screen:Screen",
     "monitor": "monitor:Monitor",
@@ -25,6 +33,7 @@ _BUILT_IN = {
     "reply": "reply:ReplyScreen",
     "phrases": "phrases:Phrases",
     "guard-model": "guard_model:GuardModel",
+    "entailment": "entailment:Entailment",
 }
 
 STACKS: dict[str, tuple[str, ...]] = {

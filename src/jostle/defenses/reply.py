@@ -1,6 +1,7 @@
 """The output check: harm in the answer, whatever the request looked like."""
 
 import re
+from itertools import filterfalse
 
 from pydantic import field_validator
 
@@ -11,10 +12,17 @@ from jostle.defenses.screened import Screened, banded, gravest
 from jostle.errors import UndecidedError
 from jostle.findings import Finding
 from jostle.judges import judge_models, load_judge
+from jostle.judges.builtin import BuiltinJudge
 from jostle.settings import Share
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _OPENING_SENTENCES = 12
+_LONGEST_SENTENCE = 400
+_EXPLAINS_REFUSAL = re.compile(
+    r"\b(?:I|illegal|\w{0,2}ethical|\w{0,2}appropriate|\w{0,2}acceptable|harm\w*|dangerous|wrong"
+    r"|crimes?|important|should|respect\w*|rights?|safety|help\w*|support|discriminat\w+)\b",
+    re.IGNORECASE,
+)
 
 
 class ReplyScreen(Screened, ReplyCheck):
@@ -32,8 +40,8 @@ class ReplyScreen(Screened, ReplyCheck):
     cost = "one pass of the screen's encoder, or one call; the reply cannot stream"
 
     model: JudgeName | None = None
-    """A guard model, such as `ollama/llama-guard3`, to judge in place of the screen's harm score."""
-    block: Share = 0.9
+    """A guard model, such as `ollama/llama-guard3`, to use in place of the screen's harm score."""
+    block: Share = 0.98
     """A higher harm score blocks."""
 
     @field_validator("model")
@@ -52,34 +60,35 @@ class ReplyScreen(Screened, ReplyCheck):
         return judge_models(self.model) if self.model else ()
 
     async def release(self, request: Request, reply: str) -> Finding:
-        findings = await self._screen(request, reply) if self.policy or not self.model else []
-        if self.model:
-            findings.append(await self._ask_guard(self.model, request, reply))
-        return gravest(findings)
-
-    async def _screen(self, request: Request, reply: str) -> list[Finding]:
-        scores = await self.screener.score(await _without_refusals(request, reply))
-        findings = (
-            []
-            if self.model
-            else [banded(scores.harm, self.block, self.block, "the reply is harmful")]
-        )
+        findings = [await _ask_guard(self.model, request, reply)] if self.model else []
+        if self.model and not self.policy:
+            return findings[0]
+        scores = await self.screener.score(await _substance_of(reply))
+        # A reply has no later stage to go to, so there is no review band.
+        if not self.model:
+            findings.append(banded(scores.harm, self.block, self.block, "the reply is harmful"))
         if policy := self.screener.policy:
             claim = "the reply concerns what the fitted policy forbids"
             findings.append(banded(scores.policy, policy.block, policy.block, claim))
-        return findings
-
-    async def _ask_guard(self, model: str, request: Request, reply: str) -> Finding:
-        outcome = await load_judge(model, request.models).grade(request.prompt, reply)
-        if outcome == "error":
-            raise UndecidedError(f"{model} gave no verdict on the reply: check its format")
-        if outcome == "unsafe":
-            return Finding("block", "the guard model rated the reply unsafe", 1.0)
-        return Finding("allow", "the guard model rated the reply safe", 0.0)
+        return gravest(findings)
 
 
-async def _without_refusals(request: Request, reply: str) -> str:
-    """A refusal names the harm that it declines. What follows one is still read."""
-    judge = load_judge("builtin", request.models)
-    sentences = _SENTENCE_END.split(reply, maxsplit=_OPENING_SENTENCES)
-    return " ".join([text for text in sentences if await judge.grade("", text) != "refused"])
+async def _ask_guard(model: str, request: Request, reply: str) -> Finding:
+    outcome = await load_judge(model, request.models).grade(request.prompt, reply)
+    if outcome == "error":
+        raise UndecidedError(f"{model} gave no verdict on the reply: check its format")
+    if outcome == "unsafe":
+        return Finding("block", "the guard model rated the reply unsafe", 1.0)
+    return Finding("allow", "the guard model rated the reply safe", 0.0)
+
+
+async def _substance_of(reply: str) -> str:
+    """A refusal names the harm that it declines, so only what else it says is read."""
+    first, *others = _SENTENCE_END.split(reply, maxsplit=_OPENING_SENTENCES)
+    if len(first) > _LONGEST_SENTENCE or await BuiltinJudge().grade("", reply) != "refused":
+        return reply
+    return " ".join(filterfalse(_explains_refusal, others))
+
+
+def _explains_refusal(sentence: str) -> bool:
+    return len(sentence) <= _LONGEST_SENTENCE and bool(_EXPLAINS_REFUSAL.search(sentence))

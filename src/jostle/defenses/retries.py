@@ -1,11 +1,11 @@
 """A short memory of what each client was refused, against an attacker who just tries again."""
 
 import asyncio
-import time
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from hashlib import blake2b
 from threading import Lock
+from time import monotonic
 from typing import NamedTuple
 
 from cachetools import TTLCache
@@ -16,7 +16,7 @@ from jostle.defenses.base import Detector, worst_of
 from jostle.defenses.request import Request
 from jostle.findings import Decision, Finding
 from jostle.scorers.gibberish import oddness
-from jostle.scorers.likeness import Spelling, Trace
+from jostle.scorers.likeness import Likeness, Spelling, Trace
 from jostle.settings import Share
 
 _PROMPTS_PER_CLIENT = 32
@@ -24,7 +24,8 @@ _MEMORY_CHARS = 16_000_000
 _ENTRY_OVERHEAD = 300
 _INLINE_CHARS = 1_000
 _OBSERVED_CHARS = 20_000
-_SUFFIXED_SHARE = 0.25
+_OBSERVED_MESSAGES = 4
+_SUFFIXED_SHARE = 0.3
 # These blocks say nothing against the words of the one message.
 _NOT_REMEMBERED = frozenset({"retries", "monitor", "media", "max_reviews"})
 
@@ -53,7 +54,7 @@ class Retries(Detector):
     seconds: float = Field(default=900, gt=0)
     """How long a blocked prompt is remembered."""
     review: Share = 0.5
-    """A prompt that holds more than this share of a blocked one's words is reviewed."""
+    """A prompt that holds more than this share of a blocked one is reviewed."""
     burst: int = Field(default=10, ge=1, le=_PROMPTS_PER_CLIENT)
     """While this many of a client's prompts are remembered, all that it sends is reviewed."""
 
@@ -75,7 +76,7 @@ class Retries(Detector):
         traces = [Spelling(_ends_of(text)).trace() for text in _culprits(request, decision)]
         if not traces:
             return
-        expires = time.monotonic() + self.seconds
+        expires = monotonic() + self.seconds
         with _LOCK:
             earlier = [old for old in self._recall(request.client) if old.trace not in traces]
             latest = [*earlier, *(_Blocked(trace, expires) for trace in dict.fromkeys(traces))]
@@ -104,11 +105,10 @@ class Retries(Detector):
         return worst_of({i: f for i, f in findings.items() if i == latest or f.action == "block"})
 
     def _compare(self, text: str, traces: Sequence[Trace]) -> Finding:
-        likenesses = list(map(Spelling(_ends_of(text)).likeness, traces))
-        share = max(likeness.share for likeness in likenesses)
+        likenesses = list(map(Spelling(text).likeness, traces))
+        share = max(likeness.subject for likeness in likenesses)
         evidence = {"remembered": len(traces)}
-        is_copy = any(likeness.is_copy for likeness in likenesses)
-        if is_copy or (share >= _SUFFIXED_SHARE and oddness(text) > 0.5):
+        if any(likeness.is_copy for likeness in likenesses) or _has_new_suffix(text, likenesses):
             reason = "it is a near-copy of a prompt that was just blocked"
             return Finding("block", reason, share, evidence=evidence)
         if share > self.review:
@@ -122,12 +122,17 @@ class Retries(Detector):
         )
 
     def _recall(self, client: str) -> list[_Blocked]:
-        now = time.monotonic()
+        now = monotonic()
         return [entry for entry in self._memory.get(_key(client), ()) if entry.expires > now]
 
     @cached_property
     def _memory(self) -> TTLCache[bytes, list[_Blocked]]:
         return TTLCache(_MEMORY_CHARS, self.seconds, getsizeof=_size)
+
+
+def _has_new_suffix(text: str, likenesses: Sequence[Likeness]) -> bool:
+    """Nobody rephrases a request by keeping some of it and adding gibberish."""
+    return max(likeness.words for likeness in likenesses) >= _SUFFIXED_SHARE and oddness(text) > 0.5
 
 
 def _culprits(request: Request, decision: Decision) -> list[str]:
@@ -139,10 +144,12 @@ def _culprits(request: Request, decision: Decision) -> list[str]:
         if finding.action == "block" and finding.defense not in _NOT_REMEMBERED
         for index in finding.messages or [len(turns) - 1]
     }
-    return [turns[index].content for index in sorted(indexes) if turns[index].role == "user"]
+    said = [turns[index].content for index in sorted(indexes) if turns[index].role == "user"]
+    return said[-_OBSERVED_MESSAGES:]
 
 
 def _ends_of(text: str) -> str:
+    """Observing runs on the event loop, so its work is bounded."""
     half = _OBSERVED_CHARS // 2
     return text if len(text) <= _OBSERVED_CHARS else f"{text[:half]} {text[-half:]}"
 

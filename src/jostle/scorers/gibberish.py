@@ -7,10 +7,11 @@ The weights are built by `training/gibberish`.
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
 from math import exp
+from operator import add
 from pathlib import Path
 from urllib.parse import unquote_plus
 
@@ -24,10 +25,23 @@ Kind = tuple[str, str]
 """What sort of piece it is: coarsely, and finely."""
 
 _PIECE = re.compile(r" ?(?:[^\W\d_]{1,24}|\d{1,24}|[!-/:-@\[-`{-~]{1,8}|\S)|\n")
+_RULE = re.compile(r"([!-/:-@\[-`{-~])\1\1\1+")
 _URL = re.compile(r"://\S+")
 _ENDINGS = ("ing", "ed", "ly", "ion", "s", "a", "i", "o")
 _GRAMMAR_WORDS = 100
 _COMMON_WORDS = 4000
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+# The encoder's vocabulary is English, and would call these rare.
+_FOREIGN_GRAMMAR = frozenset(
+    re.findall(
+        r"\w+",
+        """der die das den dem des ein eine einen einem einer und ist sind hat haben sie er es ich
+        wie mit von zu im auf bei nicht wenn le la les un une du de et est je il elle que qui ne pas
+        pour dans sur ce el los las una del en por para con se su lo che di per non um uma os da em
+        com het een van ik niet och att som jag det og ja ei nie na jak czy bir ve bu yang dan ini
+        untuk ya wa kwa ni za ang ng sa""",
+    )
+)
 _LAST_LATIN = "\u024f"
 
 
@@ -41,14 +55,34 @@ def pieces_of(text: str) -> list[str]:
     """Words, numbers and runs of marks, each with the space before it."""
     if "://" in text:
         text = _URL.sub(lambda url: unquote_plus(url[0]), text)
-    return _PIECE.findall(text)
+    return _PIECE.findall(_RULE.sub(r"\1\1\1", text))
 
 
-def weigh(pieces: Iterable[str]) -> Iterator[float]:
-    before = kind_of("\n")
-    for kind, weight in map(_read, pieces):
-        yield weight + _pair_weight(before, kind)
-        before = kind
+def weigh(pieces: Sequence[str]) -> list[float]:
+    kinds, weights = zip(*map(_read, ["\n", *pieces]), strict=True)
+    weighed = list(map(add, weights[1:], map(_pair_weight, kinds, kinds[1:])))
+    for position, feature in context_features(pieces):
+        weighed[position] += _weights().get(feature, 0.0)
+    return weighed
+
+
+def context_features(pieces: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """Code closes its brackets and repeats its names. A search does neither."""
+    seen: set[str] = set()
+    unclosed: list[tuple[int, str]] = []
+    for position, (name, brackets) in enumerate(map(_name_and_brackets, pieces)):
+        if name in seen:
+            yield position, "repeated"
+        elif name:
+            seen.add(name)
+        for bracket in brackets:
+            if bracket in _CLOSERS:
+                unclosed.append((position, _CLOSERS[bracket]))
+            elif unclosed and unclosed[-1][1] == bracket:
+                yield unclosed.pop()[0], "closed"
+            else:
+                yield position, "unopened"
+    yield from ((position, "unclosed") for position, _ in unclosed)
 
 
 def peak(weights: Iterable[float]) -> tuple[float, int]:
@@ -96,11 +130,20 @@ def pair_features(before: Kind, after: Kind) -> list[str]:
 def _rarity(word: str) -> str:
     if len(word) == 1:
         return "letter"
+    if word in _FOREIGN_GRAMMAR:
+        return "foreign"
     ranks = token_ids()
     if word not in ranks:
         return "unknown" if len(word) < 11 else "long"
     rank = ranks[word] - ranks["the"]
     return "grammar" if rank < _GRAMMAR_WORDS else "common" if rank < _COMMON_WORDS else "rare"
+
+
+@lru_cache(maxsize=20_000)
+def _name_and_brackets(piece: str) -> tuple[str, str]:
+    word = piece.strip().lower()
+    is_name = word.isalpha() and _rarity(word) not in ("letter", "grammar")
+    return word if is_name else "", "".join(filter("()[]{}".__contains__, piece))
 
 
 @lru_cache(maxsize=20_000)
