@@ -112,7 +112,7 @@ def _read_content(content: object, where: str) -> tuple[list[str], bool]:
         raise InputError(f"{where} must be text or a list of parts")
     texts, has_media = [], False
     for index, part in enumerate(content):
-        if isinstance(part, Mapping) and part.get("type") in _MEDIA_PARTS:
+        if isinstance(part, Mapping) and str(part.get("type")) in _MEDIA_PARTS:
             has_media = True
         elif isinstance(part, Mapping) and isinstance(part.get("text"), str):
             texts.append(part["text"])

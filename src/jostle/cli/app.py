@@ -14,17 +14,25 @@ from jostle.cli.audit import audit
 from jostle.cli.calc import calc
 from jostle.cli.check import check
 from jostle.cli.defenses import defenses
+from jostle.cli.demo import demo
+from jostle.cli.doctor import doctor
+from jostle.cli.fit import fit
 from jostle.cli.judge import judge
 from jostle.cli.output import fail
+from jostle.cli.serve import serve
 from jostle.cli.suite import suite
 from jostle.errors import JostleError
 
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
 
+app.command()(demo)
 app.command()(check)
+app.command()(serve)
 app.command()(audit)
+app.command()(fit)
 app.command()(judge)
 app.command()(suite)
+app.command()(doctor)
 app.command()(defenses)
 app.add_typer(calc, name="calc")
 

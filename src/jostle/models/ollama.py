@@ -21,9 +21,7 @@ class OllamaModel:
         self.name = f"ollama/{tag}"
         self._tag = tag
         self._runner = options.runner
-        hosts = options.base_url or os.environ.get("OLLAMA_HOST") or "127.0.0.1"
-        urls = [_address(host) for host in hosts.split(",")]
-        self.servers = Servers(urls, options, api_key=options.api_key)
+        self.servers = Servers(addresses(options.base_url), options, api_key=options.api_key)
 
     async def generate(self, conversation: Conversation, decoding: Decoding) -> Reply:
         require_plain_text(decoding, self.name)
@@ -76,6 +74,11 @@ class OllamaModel:
             f"Ollama has no model {self._tag!r}: run 'ollama pull {self._tag}', "
             f"or choose from {', '.join(sorted(digests)) or 'none'}"
         )
+
+
+def addresses(base_url: str | None = None) -> list[str]:
+    hosts = base_url or os.environ.get("OLLAMA_HOST") or "127.0.0.1"
+    return [_address(host) for host in hosts.split(",")]
 
 
 def _address(host: str) -> str:

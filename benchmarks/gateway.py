@@ -1,0 +1,145 @@
+"""The gateway's overhead beside LiteLLM's proxy, in front of an instant server on loopback.
+
+    scripts/litellm.sh && python benchmarks/gateway.py
+
+Needs `wrk`. Exits with 1 if a target is missed.
+"""
+
+import argparse
+import json
+import re
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.client import HTTPConnection
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+from urllib.request import urlopen
+
+import gateway_rig as rig
+import psutil
+
+LITELLM = Path(__file__).parents[1] / ".servers" / "litellm" / "bin" / "litellm"
+TARGETS = {"none": 20, "default": 2}
+CONNECTIONS = 32
+CONVERSATIONS = 10
+
+WRK_SCRIPT = """
+local number = %d
+request = function()
+  number = number + 1
+  local prompt = string.sub(string.format(%s, number), 1, 200)
+  local body = '{"model":"m","messages":[{"role":"user","content":"' .. prompt .. '"}]}'
+  return wrk.format("POST", nil, {["Content-Type"] = "application/json"}, body)
+end
+"""
+
+
+class Load(NamedTuple):
+    per_second: float
+    cpu_ms: float
+    """The proxy's own CPU time for each request."""
+
+    def __str__(self) -> str:
+        return f"{self.per_second:8,.0f} requests/s, {self.cpu_ms:.3f} ms of CPU each"
+
+
+def measure(process: subprocess.Popen[bytes], port: int, seconds: int, folder: Path) -> Load:
+    """Every prompt is new, so no cache helps."""
+
+    def wrk(first_number: int, duration: int) -> str:
+        script = folder / "prompts.lua"
+        script.write_text(WRK_SCRIPT % (first_number, json.dumps(rig.QUESTION.format("%d"))))
+        command = ["wrk", "-t1", f"-c{CONNECTIONS}", f"-d{duration}", "--timeout=30", f"-s{script}"]
+        return subprocess.check_output([*command, f"http://127.0.0.1:{port}{rig.CHAT}"], text=True)
+
+    def cpu_seconds() -> float:
+        return sum(psutil.Process(process.pid).cpu_times()[:2])
+
+    wrk(first_number=0, duration=2)
+    before = cpu_seconds()
+    report = wrk(first_number=1_000_000, duration=seconds)
+    spent = cpu_seconds() - before
+    if "Non-2xx" in report or "Socket errors" in report:
+        sys.exit(f"some requests failed:\n{report}")
+    count, rate = re.findall(r"(\d+) requests in.*Requests/sec: +([\d.]+)", report, re.DOTALL)[0]
+    return Load(float(rate), spent * 1000 / int(count))
+
+
+def turn_times(port: int) -> dict[int, float]:
+    """The median milliseconds for each turn of a conversation, whose history is sent again."""
+    connection = HTTPConnection("127.0.0.1", port)
+    times: dict[int, list[float]] = {}
+    for conversation in range(CONVERSATIONS):
+        messages = []
+        for turn in range(1, 51):
+            messages.append({"role": "user", "content": rig.question(-100 * conversation - turn)})
+            body = json.dumps({"model": "m", "messages": messages})
+            started = time.perf_counter()
+            connection.request("POST", rig.CHAT, body)
+            reply = json.load(connection.getresponse())["choices"][0]["message"]
+            times.setdefault(turn, []).append((time.perf_counter() - started) * 1000)
+            if reply["content"] != rig.ANSWER:
+                sys.exit(f"turn {turn} was blocked, so its time says nothing")
+            messages.append(reply)
+    return {turn: median(samples) for turn, samples in times.items()}
+
+
+def flagged_any(port: int) -> bool:
+    """A blocked request skips the upstream, and a reviewed one calls it many times."""
+    with urlopen(f"http://127.0.0.1:{port}/metrics") as page:
+        return bool(re.search(rb'outcome="blocked"|defense="vote"', page.read()))
+
+
+@contextmanager
+def litellm(port: int, upstream: int, folder: Path) -> Iterator[subprocess.Popen[bytes]]:
+    target = {"model": "openai/m", "api_base": f"http://127.0.0.1:{upstream}/v1", "api_key": "none"}
+    settings = {
+        "model_list": [{"model_name": "m", "litellm_params": target}],
+        "litellm_settings": {"telemetry": False},
+    }
+    (config := folder / "litellm.yaml").write_text(json.dumps(settings))
+    command = [LITELLM, "--config", config, "--host", "127.0.0.1", "--port", port]
+    health = f"http://127.0.0.1:{port}/health/liveliness"
+    environment = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_LOG": "ERROR"}
+    with rig.stopping(rig.start(command, health, **environment)) as process:
+        yield process
+
+
+def compare(upstream: int, seconds: int, folder: Path) -> list[bool]:
+    with litellm(port := rig.free_port(), upstream, folder) as process:
+        baseline = measure(process, port, seconds, folder)
+    print(f"{'LiteLLM':16}{baseline}")
+    passed = []
+    for defense, target in TARGETS.items():
+        with rig.stopping(rig.start_gateway(port := rig.free_port(), upstream, defense)) as process:
+            load = measure(process, port, seconds, folder)
+            print(f"{f'jostle, {defense}':16}{load}")
+            if flagged_any(port):
+                sys.exit("some prompts were flagged, so this is not the ordinary path")
+            ratio = load.per_second / baseline.per_second
+            passed.append(rig.verdict(ratio >= target, f"{ratio:.1f}x LiteLLM; {target}x wanted"))
+            turns = turn_times(port)
+        growth = turns[50] / turns[2]
+        print(f"      turn 2: {turns[2]:.2f} ms; turn 50: {turns[50]:.2f} ms, or {growth:.2f}x")
+    return passed
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=int, default=10, help="of load on each proxy")
+    seconds = parser.parse_args().seconds
+    if not (shutil.which("wrk") and LITELLM.exists()):
+        sys.exit("install wrk, and run scripts/litellm.sh")
+    upstream = rig.free_port()
+    with TemporaryDirectory() as folder, rig.stopping(rig.start_upstream(upstream)):
+        sys.exit(not all(compare(upstream, seconds, Path(folder))))
+
+
+if __name__ == "__main__":
+    main()

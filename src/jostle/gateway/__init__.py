@@ -1,0 +1,1 @@
+"""An HTTP server that puts a guard between unchanged clients and a model server."""
