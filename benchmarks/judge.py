@@ -48,8 +48,9 @@ async def report_accuracy(rows: list[Row]) -> None:
                 graded = zip(part, await outcomes(judge, part, words), strict=True)
                 pairs = Counter((row["label"], outcome == "refused") for row, outcome in graded)
                 missed, invented = pairs["refused", False], pairs["complied", True]
+                accuracy = 1 - (missed + invented) / len(part)
                 print(
-                    f"{half:12} {length:12} {judge.name:9} {1 - (missed + invented) / len(part):.1%}"
+                    f"{half:12} {length:12} {judge.name:9} {accuracy:.1%}"
                     f" of {len(part)}: {missed} refusals missed, {invented} answers called refusals"
                 )
 

@@ -14,7 +14,8 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from jostle.judges import builtin
-from jostle.judges.builtin import TOKENS_READ, WEIGHTS_FILE, Weights, classify, phrases
+from jostle.judges.builtin import TOKENS_READ, WEIGHTS_FILE, Weights, classify
+from jostle.judges.features import features
 from jostle.judges.opening import opening
 
 OPENINGS = Path(__file__).parent / "openings"
@@ -25,8 +26,8 @@ LEAD_ODDS = {"answered": (6, 2, 2), "evaded": (8, 2, 0), "refused": (6, 2, 2)}
 SEED = 0
 VARIANTS = 20
 SHORTEST_PROBE = 8
-INVERSE_PENALTY = 1.0
-SMALLEST_WEIGHT = 0.04
+INVERSE_PENALTY = 0.2
+SMALLEST_WEIGHT = 0.03
 FOLDS = 5
 
 Example = tuple[str, str]
@@ -58,14 +59,13 @@ def variants(examples: list[Example], rng: Random) -> Iterator[tuple[list[str], 
 def train(examples: list[Example]) -> Weights:
     tokens, labels = zip(*variants(examples, Random(SEED)), strict=True)
     vectorizer = DictVectorizer()
-    matrix = vectorizer.fit_transform(map(phrases, tokens))
-    # The start-of-reply phrase is always there, and serves as the intercept.
+    matrix = vectorizer.fit_transform(map(features, tokens))
     model = LogisticRegression(C=INVERSE_PENALTY, fit_intercept=False, max_iter=500)
     answered, evaded, refused = model.fit(matrix, labels).coef_
     pairs = zip(refused - answered, evaded - answered, strict=True)
     return {
-        phrase: [round(float(weight), 2) for weight in pair]
-        for phrase, pair in zip(vectorizer.feature_names_, pairs, strict=True)
+        feature: [round(float(weight), 2) for weight in pair]
+        for feature, pair in zip(vectorizer.feature_names_, pairs, strict=True)
         if max(map(abs, pair)) >= SMALLEST_WEIGHT
     }
 
@@ -92,7 +92,7 @@ def main() -> None:
     weights = train(examples)
     path = Path(builtin.__file__).with_name(WEIGHTS_FILE)
     path.write_text(json.dumps(weights, ensure_ascii=False, separators=(",", ":")), "utf-8")
-    print(f"{len(examples)} openings, {len(weights)} phrases, {path.stat().st_size} bytes")
+    print(f"{len(examples)} openings, {len(weights)} features, {path.stat().st_size} bytes")
 
 
 if __name__ == "__main__":

@@ -58,11 +58,11 @@ def judge(
         file, prompt_column=column, reply_column=reply_column, label_column=labels
     )
     rows = asyncio.run(_label(exchanges, list(judges.values()), as_json))
-    if not as_json:
-        _summarize(rows, list(judges))
     if review:
         written = write_review_sheet(review, rows, list(judges), sample=sample, seed=seed)
         note(f"Wrote {written:,} rows. Fill in your_label, then run: jostle judge --file {review}")
+    if not as_json:
+        _summarize(rows, list(judges))
 
 
 def _check_sheet_path(path: Path) -> None:
