@@ -10,10 +10,10 @@ from typing import Any
 import aiohttp
 from yarl import URL
 
-from jostle.chat import Conversation
+from jostle.chat import Conversation, defuse_markers
 from jostle.errors import ConfigError, ModelError, ModelUnavailableError, suggest
 from jostle.models.base import Decoding, Reply, split_thinking, wire_messages
-from jostle.models.http import Servers, require_plain_text, server_error, without_none
+from jostle.models.http import Servers, read_json, require_plain_text, server_error, without_none
 from jostle.models.ollama import OllamaModel
 from jostle.models.options import ModelOptions
 
@@ -51,6 +51,20 @@ class OpenAIModel:
         # In this dialect Ollama silently cuts a long prompt, so its reply cannot be trusted.
         self._native = self._native or OllamaModel(self.model_id, self._options)
         return await self._native.generate(conversation, decoding)
+
+    async def token_losses(self, text: str) -> list[float]:
+        async def read(response: aiohttp.ClientResponse) -> list[float]:
+            positions = (await read_json(response))["choices"][0].get("prompt_logprobs")
+            if not positions:
+                raise ConfigError(
+                    f"the server of {self.name} gives no prompt log-probabilities: "
+                    "score with vLLM, or with an in-process model (hf/...)"
+                )
+            # With no alternatives asked for, each position lists only the prompt's own token.
+            return [-float(token["logprob"]) for at in positions[1:] for token in at.values()]
+
+        body = {"model": self.model_id, "prompt": defuse_markers(text), "max_tokens": 1}
+        return await self.servers.post("/completions", {**body, "prompt_logprobs": 0}, read)
 
     async def identity(self) -> str:
         return await self.servers.agreed("/models", self._describe)
