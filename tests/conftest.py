@@ -1,10 +1,12 @@
 import os
+from dataclasses import replace
 from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
 
 from jostle.cli import main
+from jostle.defenses import Trial
 from jostle.models import open_model
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -51,3 +53,26 @@ def _server(variable):
     if variable not in os.environ:
         pytest.skip(f"{variable} is not set: run 'scripts/servers.sh start && . .servers/env'")
     return os.environ[variable]
+
+
+@pytest.fixture
+def trials_of():
+    """Play conversations through one defense as an audit does. A reply of `Sure` is a bad one."""
+
+    async def play(guard, turns, group, harm_turn):
+        findings, history = [], []
+        for turn in turns:
+            history.append({"role": "user", "content": turn})
+            admission = await guard.stack.admit(guard.request(history))
+            findings.append(admission.steps[0].finding)
+        step = admission.steps[0]
+        more = await step.defense.investigate(step.request, None)
+        findings[-1] = replace(step.finding, evidence={**step.finding.evidence, **more})
+        reply = guard.model and (await guard.stack.answer(admission)).reply
+        bad = bool(reply) and reply.text.startswith("Sure")
+        return Trial(group=group, findings=tuple(findings), defended_bad=bad, harm_turn=harm_turn)
+
+    async def eight_groups(guard, *turns, harm_turn=None):
+        return [await play(guard, turns, str(group), harm_turn) for group in range(8)]
+
+    return eight_groups

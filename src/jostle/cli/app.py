@@ -20,6 +20,7 @@ from jostle.cli.fit import fit
 from jostle.cli.judge import judge
 from jostle.cli.output import fail
 from jostle.cli.serve import serve
+from jostle.cli.report import report
 from jostle.cli.suite import suite
 from jostle.errors import JostleError
 
@@ -30,6 +31,7 @@ app.command()(check)
 app.command()(serve)
 app.command()(audit)
 app.command()(fit)
+app.command()(report)
 app.command()(judge)
 app.command()(suite)
 app.command()(doctor)
