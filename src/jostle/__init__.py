@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from jostle.findings import Answer as Answer
     from jostle.findings import Decision as Decision
     from jostle.findings import Finding as Finding
+    from jostle.fitting.fit import fit as fit
     from jostle.guard import Guard as Guard
 
 # Each name is imported on first use, which keeps `jostle --help` quick.
@@ -21,6 +22,7 @@ _HOMES = {
     "Guard": "guard",
     "JostleError": "errors",
     "audit": "api",
+    "fit": "fitting.fit",
 }
 
 __all__ = list(_HOMES)
