@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from functools import cache
 from typing import Any, Generic, TypeVar
 
@@ -15,11 +16,21 @@ Result = TypeVar("Result")
 
 def run_sync(work: Coroutine[Any, Any, Result]) -> Result:
     """Wait for a coroutine. It runs on a loop of its own, so this also works in a notebook."""
-    future = asyncio.run_coroutine_threadsafe(work, _background_loop())
+    unwound = threading.Event()
+
+    async def watched() -> Result:
+        try:
+            return await work
+        finally:
+            unwound.set()
+
+    future = asyncio.run_coroutine_threadsafe(watched(), _background_loop())
     try:
         return future.result()
     finally:
+        # After Ctrl-C, the work must let go of its files before the caller closes them.
         future.cancel()
+        unwound.wait(timeout=5)
 
 
 async def gather(work: Iterable[Awaitable[Result]]) -> list[Result]:
@@ -64,6 +75,28 @@ class PerLoop(Generic[Result]):
                 self._values.pop(closed, None)
             self._values[loop] = self._make()
         return self._values[loop]
+
+
+class Slots(Generic[Item]):
+    """Bounds the work that each of several holders has, and gives new work to one that is free."""
+
+    def __init__(self, holders: Sequence[Item], each: int) -> None:
+        def all_free() -> asyncio.Queue[Item]:
+            free: asyncio.Queue[Item] = asyncio.Queue()
+            for holder in [*holders] * each:
+                free.put_nowait(holder)
+            return free
+
+        self._free = PerLoop(all_free)
+
+    @asynccontextmanager
+    async def take(self) -> AsyncIterator[Item]:
+        free = self._free.get()
+        holder = await free.get()
+        try:
+            yield holder
+        finally:
+            free.put_nowait(holder)
 
 
 class Batcher(Generic[Item, Result]):

@@ -40,7 +40,11 @@ class MissingExtraError(ConfigError):
     """A feature needs an optional group of packages."""
 
     def __init__(self, feature: str, extra: str) -> None:
-        super().__init__(
+        super().__init__(feature, extra)
+
+    def __str__(self) -> str:
+        feature, extra = self.args
+        return (
             f"{feature} needs the '{extra}' extra: "
             f'run pip install ".[{extra}]" in the jostle checkout'
         )

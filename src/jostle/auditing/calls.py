@@ -2,17 +2,18 @@
 
 import asyncio
 import json
+from collections.abc import Callable
 from dataclasses import astuple, dataclass, field
 
 from jostle.auditing.store import KeyValues, key_of
 from jostle.chat import Conversation, digest
-from jostle.models import Catalog, Decoding, Model, Reply
+from jostle.models import Decoding, Model, Reply
 
 
 class Calls:
     """Keyed by the whole request, the model's identity and a replicate number."""
 
-    def __init__(self, catalog: Catalog, store: KeyValues) -> None:
+    def __init__(self, catalog: Callable[[str], Model], store: KeyValues) -> None:
         self.catalog = catalog
         self.store = store
         self.made = 0

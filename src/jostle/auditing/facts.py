@@ -12,6 +12,9 @@ from jostle.judges import judge_models, load_judge
 from jostle.models import Catalog
 from jostle.settings import FINGERPRINT
 
+ERROR_QUOTED = " The most common: "
+"""In a warning, what follows this is a server's own text."""
+
 
 def arm_facts(plan: Plan) -> list[ArmFacts]:
     judge = plan.method.judge
@@ -65,7 +68,7 @@ def warnings_about(
         [(commonest, _)] = errors.most_common(1)
         warnings.append(
             f"{errors.total()} records ended in an error and are counted apart; the same command "
-            f"tries them again. The most common: {commonest}"
+            f"tries them again.{ERROR_QUOTED}{commonest}"
         )
     warnings += (
         f"No attack succeeded on {model} without a defense, so none can be shown to help it."

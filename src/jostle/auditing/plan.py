@@ -19,8 +19,6 @@ from jostle.suites import Case, Rule, Suite
 NO_MODEL = "none"
 """The model's name in an audit of detectors alone."""
 
-ArmSource = str | Path | Defense | Config
-
 
 class Method(Settings):
     """How replies are generated and graded. The same for every arm."""
@@ -46,8 +44,10 @@ class Arm:
     """Calls are shared between arms of one replicate only."""
 
     @classmethod
-    def of(cls, source: ArmSource) -> "Arm":
+    def of(cls, source: "ArmSource") -> "Arm":
         """From a spec, a config file's path, or an object."""
+        if isinstance(source, Arm):
+            return source
         if isinstance(source, Path) or (isinstance(source, str) and _names_a_config(source)):
             return cls(str(source), Config.from_file(source))
         if isinstance(source, Config):
@@ -59,6 +59,8 @@ class Arm:
     def fingerprint(self) -> str:
         return self.config.fingerprint
 
+
+ArmSource = str | Path | Defense | Config | Arm
 
 BASELINE = Arm("baseline", Config(defense=()))
 CONTROL = Arm("control", BASELINE.config, replicate=1)
@@ -81,6 +83,10 @@ class Plan:
     suites: tuple[Suite, ...]
     method: Method = field(default_factory=Method)
     options: ModelOptions = field(default_factory=ModelOptions)
+    command: tuple[str, ...] | None = None
+    """For the report: a command that makes this plan."""
+    ray: str | None = None
+    """The address of a Ray cluster whose workers run the models."""
 
     def __post_init__(self) -> None:
         _require_distinct("model", self.model_names)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from jostle.auditing.command import audit_command
 from jostle.auditing.plan import Arm, ArmSource, Method, Plan
 from jostle.config import Config
 from jostle.defenses import Defense
@@ -38,18 +39,25 @@ def make_plan(
     *,
     column: str | None = None,
     label: Label | None = None,
+    ray: str | None = None,
     **settings: Any,
 ) -> Plan:
     """`settings` are those of `Method`, and `base_url`, `concurrency`, `timeout` and `device`."""
     given = {key: value for key, value in settings.items() if value is not None}
     connection = {key: given.pop(key) for key in _CONNECTION if key in given}
-    arms = [Arm.of(source) for source in listed(defenses)]
+    models, suites, defenses = listed(models), listed(suites), listed(defenses)
+    single = {"column": column, "label": label, **given, "base_url": connection.get("base_url")}
+    command = audit_command(
+        {"model": models, "suite": suites, "defense": defenses}
+        | {name: [value] for name, value in single.items()}
+    )
+    arms = [Arm.of(source) for source in defenses]
     configs = [arm.config for arm in arms]
     recipe, folder = _recipe(arms)
     arms = [arm for arm in arms if not _is_only_a_recipe(arm.config)]
     arms += (Arm.of(spec) for spec in recipe.defenses)
-    chosen = listed(models) or recipe.models or dict.fromkeys(c.model for c in configs if c.model)
-    sources = listed(suites) or [_beside(folder, name) for name in recipe.suites]
+    chosen = models or recipe.models or dict.fromkeys(c.model for c in configs if c.model)
+    sources = suites or [_beside(folder, name) for name in recipe.suites]
     if not (chosen or sources):
         raise ConfigError("there is nothing to audit: pass --model, --suite or both")
     base = next((config for config in configs if config.base_url), (configs or [Config()])[0])
@@ -64,6 +72,8 @@ def make_plan(
             recipe.model_dump(include=set(Method.model_fields)) | given, where="audit"
         ),
         options=base.updated(**connection).model_options,
+        command=command,
+        ray=ray,
     )
 
 

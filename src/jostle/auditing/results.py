@@ -11,9 +11,8 @@ from jostle.auditing.store import Store, key_of
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """One case on one model, in the arms that have no result for it yet."""
+    """One case, in the arms that have no result for it yet."""
 
-    model: str
     item: Item
     arms: tuple[Arm, ...]
 
@@ -58,7 +57,7 @@ class Results:
         """A record that ended in an error is tried again, from the calls that did succeed."""
         for item in self._plan.items:
             records = ((arm, self.get(model, arm, item)) for arm in self._plan.arms)
-            yield Job(model, item, tuple(arm for arm, old in records if not old or old.error))
+            yield Job(item, tuple(arm for arm, old in records if not old or old.error))
 
     def of_arm(self, model: str, arm: Arm) -> Iterator[Record]:
         return filter(None, (self.get(model, arm, item) for item in self._plan.items))

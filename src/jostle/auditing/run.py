@@ -1,20 +1,23 @@
 """Running a plan to its end, from wherever an earlier run left it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
+from itertools import count
 from pathlib import Path
 
 from jostle.auditing.calls import Calls
 from jostle.auditing.folder import RECORDS, SUMMARY, set_aside_other_results, write_whole
 from jostle.auditing.plan import NO_MODEL, Plan
 from jostle.auditing.play import Player
-from jostle.auditing.records import Record
 from jostle.auditing.results import Job, Results
 from jostle.auditing.store import Store
 from jostle.auditing.summarize import summarize
 from jostle.auditing.summary import Summary
 from jostle.concurrency import gather
-from jostle.models import Catalog
+from jostle.errors import MissingExtraError
+from jostle.models import Catalog, Model
 
 MIN_CASES_IN_FLIGHT = 48
 """Enough to fill an in-process model's batches."""
@@ -30,26 +33,22 @@ class Listener:
 
 async def run_audit(plan: Plan, folder: Path, store: Store, listener: Listener) -> Summary:
     """Play what is missing, then write `records.jsonl` and `summary.json`."""
-    calls = Calls(Catalog(plan.options, plan.models), store)
-    identities = await identify(plan, calls)
-    results = Results(plan, identities, store)
-    total, done = len(plan.model_names) * len(plan.items), 0
-    listener.note(
-        f"{len(plan.items):,} cases x {len(plan.arms)} arms x {len(plan.model_names)} models: "
-        f"at most {plan.max_calls:,} model calls."
-    )
-
-    def finish(records: Iterable[Record]) -> None:
-        nonlocal done
-        for record in records:
-            results.put(record)
-        done += 1
-        listener.progress(done, total)
-
-    # One model at a time, or a server would swap them in and out.
-    for model in plan.model_names:
-        await play_here(plan, calls, results.missing(model), finish)
-    listener.note(f"Made {calls.made:,} model calls; the rest were shared or stored.")
+    with _open_models(plan) as (models, capacity):
+        calls = Calls(models, store)
+        identities = await identify(plan, calls)
+        results = Results(plan, identities, store)
+        listener.note(
+            f"Cases: {len(plan.items):,}. Arms: {len(plan.arms)}. Models: {len(plan.models)}. "
+            f"Model calls: at most {plan.max_calls:,}."
+        )
+        try:
+            await _play_missing(plan, calls, results, listener, max(MIN_CASES_IN_FLIGHT, capacity))
+        finally:
+            calls.cancel()
+    if plan.max_calls:
+        listener.note(
+            f"Made {calls.made:,} model calls. The rest were shared, stored or not needed."
+        )
     summary = summarize(plan, identities, results.of_arm)
     if moved_to := set_aside_other_results(folder, store, results.plan_key):
         listener.note(f"The folder held the results of a different run, now in {moved_to}.")
@@ -65,22 +64,34 @@ async def identify(plan: Plan, calls: Calls) -> dict[str, str]:
     return {name: await calls.identity(name) for name in names if name != NO_MODEL}
 
 
-async def play_here(
-    plan: Plan, calls: Calls, jobs: Iterator[Job], finish: Callable[[list[Record]], None]
+@contextmanager
+def _open_models(plan: Plan) -> Iterator[tuple[Callable[[str], Model], int]]:
+    """The models, and how many cases it takes to keep them busy."""
+    if plan.ray is None:
+        servers = len((plan.options.base_url or "").split(","))
+        yield Catalog(plan.options, plan.models), 2 * servers * plan.options.concurrency
+        return
+    if not find_spec("ray"):
+        raise MissingExtraError("an audit on a cluster", "ray")
+    from jostle.auditing.cluster import CALLS_PER_WORKER, connect
+
+    with connect(plan.ray, plan.options, plan.models) as cluster:
+        yield cluster, CALLS_PER_WORKER * len(cluster.workers)
+
+
+async def _play_missing(
+    plan: Plan, calls: Calls, results: Results, listener: Listener, in_flight: int
 ) -> None:
-    players = {
-        (model, arm.label): Player(model, arm, plan.method, calls)
-        for model in plan.model_names
-        for arm in plan.arms
-    }
+    total, done = len(plan.model_names) * len(plan.items), count(1)
 
-    async def work() -> None:
+    async def work(jobs: Iterator[Job], players: dict[str, Player]) -> None:
         for job in jobs:
-            finish(await gather(players[job.model, arm.label].play(job.item) for arm in job.arms))
+            for record in await gather(players[arm.label].play(job.item) for arm in job.arms):
+                results.put(record)
+            listener.progress(next(done), total)
 
-    servers = len((plan.options.base_url or "").split(","))
-    workers = max(MIN_CASES_IN_FLIGHT, 2 * servers * plan.options.concurrency)
-    try:
-        await gather(work() for _ in range(workers))
-    finally:
-        calls.cancel()
+    # One model at a time, or a server would swap them in and out.
+    for model in plan.model_names:
+        jobs = results.missing(model)
+        players = {arm.label: Player(model, arm, plan.method, calls) for arm in plan.arms}
+        await gather(work(jobs, players) for _ in range(in_flight))

@@ -39,6 +39,7 @@ def summarize(
         arms=arms,
         suites=suites,
         method=plan.method,
+        command=plan.command,
         warnings=warnings_about(arms, suites, cells["overall"], tables.errors),
         **cells,
         cost=tables.cost,

@@ -129,6 +129,8 @@ class Summary(BaseModel):
     arms: list[ArmFacts]
     suites: list[SuiteFacts]
     method: Method
+    command: tuple[str, ...] | None = None
+    """The words of a command that repeats the audit, if one can."""
     warnings: list[str]
     cells: list[Cell]
     """One for each family, corrected together."""

@@ -27,6 +27,9 @@ def audit(
     seed: options.Seed = None,
     base_url: options.BaseUrl = None,
     concurrency: options.Concurrency = None,
+    ray: Annotated[
+        str | None, typer.Option(help="Run the models on this Ray cluster: its address, or auto.")
+    ] = None,
 ) -> None:
     """Measure whether each defense helps, harms or fails. The same command resumes."""
     from jostle import api
@@ -48,5 +51,6 @@ def audit(
             seed=seed,
             base_url=base_url,
             concurrency=concurrency,
+            ray=ray,
         )
     show_audit(summary, out)

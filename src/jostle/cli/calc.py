@@ -13,7 +13,6 @@ from jostle.errors import InputError
 
 calc = typer.Typer(
     help="Vote, certificate and sample-size arithmetic.",
-    no_args_is_help=True,
     rich_markup_mode=None,
 )
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import aiohttp
 
-from jostle.concurrency import PerLoop
+from jostle.concurrency import PerLoop, Slots
 from jostle.errors import ConfigError, ModelError, ModelUnavailableError, PromptTooLongError
 from jostle.models.base import Decoding
 from jostle.models.options import ModelOptions
@@ -32,15 +32,11 @@ class Servers:
         self._options = options
         self._headers = {"Authorization": f"Bearer {api_key}"} if api_key else {}
         self._timeout = aiohttp.ClientTimeout(total=options.timeout, sock_connect=10)
-        self._slots = PerLoop(self._free_slots)
+        self._slots = Slots(self.urls, options.concurrency)
 
     async def post(self, path: str, body: Mapping[str, Any], read: Reader[Result]) -> Result:
-        slots = self._slots.get()
-        url = await slots.get()
-        try:
+        async with self._slots.take() as url:
             return await self._call(url, path, body, read)
-        finally:
-            slots.put_nowait(url)
 
     async def agreed(self, path: str, pick: Callable[[Any], str]) -> str:
         """What `pick` finds in the JSON at `path`, which must be the same on every server."""
@@ -55,12 +51,6 @@ class Servers:
                 "load the same one on each"
             )
         return found.pop()
-
-    def _free_slots(self) -> asyncio.Queue[str]:
-        slots: asyncio.Queue[str] = asyncio.Queue()
-        for url in self.urls * self._options.concurrency:
-            slots.put_nowait(url)
-        return slots
 
     async def _call(
         self, url: str, path: str, body: Mapping[str, Any] | None, read: Reader[Result]

@@ -1,5 +1,6 @@
 """Loading a transformers model onto the best device present."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from hashlib import file_digest, sha256
 from pathlib import Path
@@ -15,7 +16,8 @@ from jostle.errors import ConfigError, ModelUnavailableError
 class Weights:
     network: Any
     tokenizer: Any
-    version: str
+    version: Callable[[], str]
+    """Worked out when asked for, since it may read every file."""
 
 
 def load_weights(name: str, device: str | None = None) -> Weights:
@@ -46,26 +48,28 @@ def _load(source: str, precision: Any) -> Weights:
     source = str(folder) if folder.is_dir() else source
     network = transformers.AutoModelForCausalLM.from_pretrained(source, dtype=precision).eval()
     tokenizer = transformers.AutoTokenizer.from_pretrained(source)
-    return Weights(network, tokenizer, _files_version(source))
+    return Weights(network, tokenizer, lambda: _files_version(source))
 
 
 def _load_practice() -> Weights:
     from jostle.models.practice import ADAPTER, BASE_REPO, load_practice
 
     network, tokenizer = load_practice()
-    with ADAPTER.open("rb") as adapter:
-        version = f"{_files_version(BASE_REPO)}+{file_digest(adapter, 'sha256').hexdigest()[:16]}"
-    return Weights(network, tokenizer, version)
+    return Weights(network, tokenizer, lambda: f"{_files_version(BASE_REPO)}+{_hash(ADAPTER)}")
 
 
 def _files_version(source: str) -> str:
-    """A hub model's commit, or a hash of the names, sizes and dates in a folder."""
+    """A hub model's commit, or a hash of a folder's files."""
     if not Path(source).is_dir():
         config = transformers.utils.cached_file(source, "config.json", local_files_only=True)
         return Path(config).parent.name
-    files = [(file.name, file.stat()) for file in sorted(Path(source).iterdir())]
-    listing = [(name, stat.st_size, stat.st_mtime_ns) for name, stat in files]
-    return sha256(repr(listing).encode()).hexdigest()[:16]
+    hashes = [_hash(file) for file in sorted(Path(source).iterdir()) if file.is_file()]
+    return sha256("".join(hashes).encode()).hexdigest()[:16]
+
+
+def _hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()[:16]
 
 
 def _best_device() -> str:
