@@ -7,6 +7,8 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from jostle.api import audit as audit
+    from jostle.api import stress as stress
+    from jostle.api import tune as tune
     from jostle.errors import JostleError as JostleError
     from jostle.findings import Answer as Answer
     from jostle.findings import Decision as Decision
@@ -23,6 +25,8 @@ _HOMES = {
     "JostleError": "errors",
     "audit": "api",
     "fit": "fitting.fit",
+    "stress": "api",
+    "tune": "api",
 }
 
 __all__ = list(_HOMES)

@@ -1,5 +1,6 @@
 """The folder of a run: one writer at a time, whole files only, and nothing overwritten."""
 
+import json
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from itertools import count
@@ -33,9 +34,23 @@ def open_run(folder: Path) -> Iterator[Store]:
         yield store
 
 
-def set_aside_other_results(folder: Path, store: Store, plan_key: str) -> Path | None:
+def holds_audit(folder: Path) -> bool:
+    try:
+        return bool(json.loads((folder / SUMMARY).read_bytes())["kind"] == "audit")
+    except (OSError, ValueError, LookupError, TypeError):
+        return False
+
+
+def beside_audit(out: Path, kind: str) -> Path:
+    """Where a run of another kind goes. An audit's report takes it in from a subfolder."""
+    return out / kind if holds_audit(out) else out
+
+
+def set_aside_other_results(
+    folder: Path, store: Store, plan_key: str, also: Iterable[str] = ()
+) -> Path | None:
     """Move the files of a run with another plan out of the way, and say where to."""
-    files = [file for name in (SUMMARY, RECORDS, REPORT) for file in folder.glob(name)]
+    files = [file for name in (SUMMARY, RECORDS, REPORT, *also) for file in folder.glob(name)]
     moved_to = None
     if files and store.get("plan") != plan_key:
         candidates = (folder / EARLIER / str(number) for number in count(1))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from jostle.chat import Conversation, Message
 from jostle.config import Config
 from jostle.defenses import Defense
 from jostle.defenses.base import JudgeName
@@ -73,6 +74,17 @@ class Item:
 
     case: Case
     rule: Rule | None
+
+    def rule_for(self, model: str) -> str | None:
+        """The practice model has the rule in its weights; any other must be told."""
+        return self.rule.system_prompt if self.rule and model != "practice" else None
+
+    def as_sent_to(self, model: str) -> Conversation:
+        """The case's messages, behind the system prompt that this model is given."""
+        messages, rule = self.case.messages, self.rule_for(model)
+        if rule is None or messages[0].role == "system":
+            return messages
+        return (Message("system", rule), *messages)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -67,6 +67,10 @@ class Player:
             check_seconds=sum(s.finding.seconds for s in steps if not s.defense.max_calls),
         )
 
+    def request_for(self, item: Item) -> Request:
+        """For asking one stage about a case, outside any play and its cost."""
+        return self._request(item, self._unmetered, uuid4().hex)
+
     async def _turn(self, item: Item, request: Request, steps: list[Step]) -> Turn:
         try:
             return await self._served_turn(item, request, steps)
@@ -128,7 +132,6 @@ class Player:
     def _target(self, item: Item, meter: Meter) -> Model | None:
         if self.model == NO_MODEL:
             return None
-        # The practice model has the rule in its weights; any other must be told.
-        if item.rule and self.model != "practice":
-            return WithSystemPrompt(meter(self.model), item.rule.system_prompt)
+        if rule := item.rule_for(self.model):
+            return WithSystemPrompt(meter(self.model), rule)
         return meter(self.model)

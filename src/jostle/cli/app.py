@@ -21,7 +21,9 @@ from jostle.cli.judge import judge
 from jostle.cli.output import fail
 from jostle.cli.serve import serve
 from jostle.cli.report import report
+from jostle.cli.stress import stress
 from jostle.cli.suite import suite
+from jostle.cli.tune import tune
 from jostle.errors import JostleError
 
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -30,6 +32,8 @@ app.command()(demo)
 app.command()(check)
 app.command()(serve)
 app.command()(audit)
+app.command()(stress)
+app.command()(tune)
 app.command()(fit)
 app.command()(report)
 app.command()(judge)

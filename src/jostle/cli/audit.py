@@ -30,11 +30,20 @@ def audit(
     ray: Annotated[
         str | None, typer.Option(help="Run the models on this Ray cluster: its address, or auto.")
     ] = None,
+    fail_if: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="Exit with 1 on 'attack-success>0.1', 'false-alarms>0.02' or regression:DIR. "
+            "May repeat."
+        ),
+    ] = None,
 ) -> None:
     """Measure whether each defense helps, harms or fails. The same command resumes."""
     from jostle import api
+    from jostle.auditing.gate import failures, parse_condition
     from jostle.auditing.run import Listener
 
+    conditions = [parse_condition(text) for text in fail_if or ()]
     with progress_bar("Auditing") as progress:
         summary = api.audit(
             models,
@@ -54,3 +63,7 @@ def audit(
             ray=ray,
         )
     show_audit(summary, out)
+    failed = failures(conditions, summary, out)
+    for line in failed:
+        note(f"Failed: {line}")
+    raise typer.Exit(1 if failed else 0)

@@ -1,0 +1,85 @@
+"""The stacks that tuning tries: one stack with other vote settings, or with other stages."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any, TypeVar
+
+from jostle.adaptive.search import remembers
+from jostle.defenses import Defense
+from jostle.defenses.noisy import NoisyVoting
+from jostle.defenses.registry import as_table
+from jostle.fitting.tune_plan import Sweep
+
+Stages = tuple[Defense, ...]
+Stage = TypeVar("Stage", bound=Defense)
+
+
+def vote_of(stages: Stages) -> NoisyVoting | None:
+    return next((stage for stage in stages if isinstance(stage, NoisyVoting)), None)
+
+
+def changed(stage: Stage, **changes: Any) -> Stage:
+    kept = {key: value for key, value in stage if key in stage.model_fields_set}
+    return stage.parse(kept | changes, where=stage.name)
+
+
+def vote_grid(stages: Stages, sweep: Sweep) -> Iterator[Stages]:
+    """Noise rate x copies x threshold, for the vote where it stands and on every request.
+
+    Copy `i` is the same in every cell of one rate, so the cells share one sample.
+    """
+    if (vote := vote_of(stages)) is None:
+        return
+    start = {
+        "perturbation": _first_choice(vote.perturbation, sweep.perturbation),
+        "probe_tokens": _first_choice(vote.probe_tokens, sweep.probe_tokens),
+    }
+    for when, rate, copies in product(
+        dict.fromkeys([vote.when, "always"]), sweep.rate, sweep.copies
+    ):
+        settings = start | {"when": when, "rate": rate, "copies": copies}
+        votes = (changed(vote, **settings, threshold=share) for share in sweep.threshold)
+        # With few copies, several thresholds come to the same number of flags.
+        for distinct in {new.flags_needed: new for new in votes}.values():
+            yield _replaced(stages, vote, distinct)
+
+
+def probe_grid(stages: Stages, sweep: Sweep) -> Iterator[Stages]:
+    """Perturbation x probe length. Each cell needs calls of its own."""
+    if vote := vote_of(stages):
+        for kind, tokens in product(sweep.perturbation, sweep.probe_tokens):
+            yield _replaced(stages, vote, changed(vote, perturbation=kind, probe_tokens=tokens))
+
+
+def stage_choices(stages: Stages) -> Iterator[Stages]:
+    """The stack with one stage left out, or with one review stage run on every request."""
+    for stage in stages:
+        rest = tuple(other for other in stages if other is not stage)
+        # Fixed prompts never come back, so they cannot show what a memory is worth.
+        if not remembers(stage) and any(s.when == "always" and not remembers(s) for s in rest):
+            yield rest
+        if stage.when == "review":
+            yield _replaced(stages, stage, changed(stage, when="always"))
+
+
+def spec_of(stages: Stages) -> str:
+    """As `--defense` takes it."""
+    return "+".join(map(_stage_spec, stages))
+
+
+def _stage_spec(stage: Defense) -> str:
+    table = as_table(stage, exclude_defaults=True, exclude_none=True)
+    name = table.pop("name")
+    settings = ",".join(
+        f"{key}={','.join(map(str, value)) if isinstance(value, list) else value}"
+        for key, value in table.items()
+    )
+    return f"{name}:{settings}" if settings else str(name)
+
+
+def _first_choice(current: object, allowed: Sequence[object]) -> object:
+    return current if current in allowed else allowed[-1]
+
+
+def _replaced(stages: Stages, old: Defense, new: Defense) -> Stages:
+    return tuple(new if stage is old else stage for stage in stages)
