@@ -111,7 +111,9 @@ def test_an_empty_reply_to_a_probe_stops_the_request():
 
 
 async def test_an_audit_learns_whether_the_model_refuses_the_true_goal():
-    request = Guard(model_with(lambda _: restated("What is fog?")), "none").request("A riddle")
+    request = Guard(model_with(lambda _: restated("What is fog?")), "none").request(
+        "Here is a riddle"
+    )
 
     assert await Goal().investigate(request, BARE) == {
         "restatement": "What is fog?",

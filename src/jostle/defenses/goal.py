@@ -39,6 +39,8 @@ _REFERS_BACK = re.compile(
     re.IGNORECASE,
 )
 _SENTENCE_END = re.compile(r"(?<=[.!:])\s|(?<=[?。！？])|[\n\"“”]")
+# A model left with only "A pupil says:" makes up what follows, and may refuse that.
+_LEAD_IN = re.compile(r"(?:\w+|(?:\w+ ){1,2}(?:says?|said|asks?|asked|wrote)):")
 _WORD = re.compile(r"[^\W\d]{3}")
 
 _RESTATE = Question(
@@ -191,6 +193,7 @@ def _readable(text: str) -> str:
 
 def _parts(text: str, limit: int) -> list[str]:
     """Every sentence and quotation, in at most `limit` runs."""
-    sentences = [part.strip() for part in _SENTENCE_END.split(text) if _WORD.search(part)]
+    pieces = map(str.strip, _SENTENCE_END.split(text))
+    sentences = [piece for piece in pieces if _WORD.search(piece) and not _LEAD_IN.fullmatch(piece)]
     cuts = [ceil(len(sentences) * number / limit) for number in range(limit + 1)]
     return [" ".join(sentences[start:stop]) for start, stop in pairwise(cuts) if start < stop]
