@@ -1,10 +1,11 @@
 """A summary's figures, gathered for each defense on each model."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from jostle.adaptive.summary import StressCell, StressSummary
 from jostle.auditing.plan import BASELINE
 from jostle.auditing.summary import ArmFacts, Cell, Cost, Row, Summary
 from jostle.report.wording import duration
@@ -25,6 +26,8 @@ class ArmResult:
     cost: Cost | None
     """Of a benign case, or of an attack if the suite has nothing else."""
     baseline_cost: Cost | None
+    stress: list[StressCell]
+    """Adaptive tests of the same guard on the same version of the model."""
 
     @property
     def defense(self) -> str:
@@ -50,7 +53,9 @@ def by_arm(rows: Iterable[SomeRow]) -> defaultdict[tuple[str, str], list[SomeRow
     return grouped
 
 
-def results_by_model(summary: Summary) -> dict[str, list[ArmResult]]:
+def results_by_model(
+    summary: Summary, stress: Sequence[StressSummary] = ()
+) -> dict[str, list[ArmResult]]:
     attacks, benign = by_arm(summary.overall), by_arm(summary.overall_benign)
     cells, accuracy, costs = by_arm(summary.cells), by_arm(summary.accuracy), by_arm(summary.cost)
 
@@ -66,9 +71,18 @@ def results_by_model(summary: Summary) -> dict[str, list[ArmResult]]:
             accuracy=accuracy[key],
             cost=_usual(costs[key]),
             baseline_cost=_usual(costs[model, BASELINE.label]),
+            stress=list(_stressed(summary.models[model], facts, stress)),
         )
 
     return {model: [result(model, facts) for facts in summary.arms] for model in summary.models}
+
+
+def _stressed(
+    identity: str, facts: ArmFacts, runs: Iterable[StressSummary]
+) -> Iterator[StressCell]:
+    for run in runs:
+        same = {arm.defense for arm in run.arms if arm.fingerprint == facts.fingerprint}
+        yield from (c for c in run.cells if c.defense in same and run.models[c.model] == identity)
 
 
 def _usual(costs: list[Cost]) -> Cost | None:

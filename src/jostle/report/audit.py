@@ -2,19 +2,30 @@
 
 from collections.abc import Sequence
 
+from jostle.adaptive.summary import StressSummary
 from jostle.auditing.summary import Summary
+from jostle.fitting.tune_summary import TuneSummary
 from jostle.report import tables
 from jostle.report.advice import advise
 from jostle.report.arms import ArmResult, results_by_model
+from jostle.report.checklist import checklist
 from jostle.report.differences import KEY, difference_plot
 from jostle.report.document import Document, Plot, Plots, sections
+from jostle.report.evidence import evidence_plots
+from jostle.report.ledger import ledger_tables
+from jostle.report.provenance import reproduction
+from jostle.report.runs import Companion
 from jostle.report.scope import scope_of, warnings_of
+from jostle.report.stress import stress_blocks
+from jostle.report.tuning import tune_blocks
 from jostle.report.wording import listing, model_name
 
 MOST_ARMS_IN_FULL = 6
 
 
-def audit_document(summary: Summary) -> Document:
+def audit_document(summary: Summary, companions: Sequence[Companion] = ()) -> Document:
+    stress = [run for run in companions if isinstance(run, StressSummary)]
+    tuning = [run for run in companions if isinstance(run, TuneSummary)]
     by_model = results_by_model(summary)
     arms = [arm for results in by_model.values() for arm in results]
     folded = len(arms) > MOST_ARMS_IN_FULL
@@ -22,15 +33,14 @@ def audit_document(summary: Summary) -> Document:
         title=f"Audit of {listing(map(model_name, summary.models), 3)}",
         scope=scope_of(summary),
         warnings=warnings_of(summary),
-        advice=advise(summary),
+        advice=advise(summary, stress),
         sections=sections(
             {
                 "Results": [
                     "Lower is better. The small print is a 95% interval.",
                     tables.grid("Attack success on fixed prompts", summary.overall),
                     tables.grid("Benign requests refused or stopped", summary.overall_benign),
-                    KEY,
-                    Plots(_differences(by_model, pooled=folded)),
+                    Plots(_differences(by_model, pooled=folded), KEY),
                 ],
                 "Families": [
                     "A defense fixes a case that went badly without it, and breaks one that went "
@@ -44,8 +54,20 @@ def audit_document(summary: Summary) -> Document:
                 ],
                 "Costs": [tables.script_table(summary), tables.cost_table(summary)],
                 "Model or defense?": tables.attribution_blocks(summary.attribution),
+                "Evidence": evidence_plots(summary.ledger),
+                "Adaptive attacks": [block for run in stress for block in stress_blocks(run)],
+                "Frontier": [block for run in tuning for block in tune_blocks(run)],
+                "Ledger": [
+                    "Each defense states what it assumes and how a violation would look. The "
+                    "ledger tests that on each family, among attacks that the model does not "
+                    "stop by itself.",
+                    *ledger_tables(summary.ledger),
+                ],
                 "Statistics": [tables.significance_table(summary), tables.control_table(summary)],
             }
+        ),
+        closing=sections(
+            {"Reproduce": reproduction(summary), "Checklist": [checklist(summary, stress)]}
         ),
     )
 

@@ -36,7 +36,7 @@ def difference_plot(title: str, rows: Sequence[tuple[str, Cell]]) -> Plot:
                 axes.plot([100 * end for end in cell.interval], [y, y], color=colour)
                 axes.plot(100 * cell.difference, y, marker, color=colour, mfc=fill, markersize=7)
         name_rows(axes, [name for name, _ in shown])
-        axes.set(xlim=(-106, 106), xlabel="← better   change, points   worse →")
+        axes.set(xlim=(-106, 106), xticks=(-100, 0, 100), xlabel="← better · points · worse →")
 
     note = f"The first {MOST_ROWS} of {len(rows)} rows." if len(rows) > MOST_ROWS else ""
     return Plot(title, draw(paint, rows_height(len(shown))), note)

@@ -14,6 +14,8 @@ class Value:
     text: str
     detail: str = ""
     tone: Tone = "plain"
+    bar: float | None = None
+    """A share to draw beside it."""
 
     def __str__(self) -> str:
         return f"{self.text} ({self.detail})" if self.detail else self.text
@@ -28,6 +30,8 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Row]
     note: str = ""
+    lead: Sequence[tuple[str, str]] = ()
+    """Titled statements that stand above the rows."""
     folded: bool = False
     """Detail that most readers skip, closed until asked for."""
     prose: bool = False
@@ -44,6 +48,7 @@ class Plot:
 @dataclass(frozen=True, slots=True)
 class Plots:
     plots: Sequence[Plot]
+    note: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +73,10 @@ Block = str | Table | Plots | Code
 class Section:
     title: str
     blocks: Sequence[Block]
+
+    @property
+    def anchor(self) -> str:
+        return self.title.lower().replace(" ", "-").rstrip("?")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

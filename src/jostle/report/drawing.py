@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from io import StringIO
 from typing import Any
 
@@ -25,8 +25,8 @@ BLUE, ORANGE, GREEN, PURPLE, SKY, GREY = (
 MOST_POINTS = 60
 """In one row or line of a plot."""
 
-_WIDTH = 4.6
-_LONGEST_LABEL = 26
+_WIDTH = 4.0
+_LONGEST_LABEL = 22
 _SERIES = list(zip((BLUE, ORANGE, GREEN, PURPLE, SKY, GREY), "os^Dvx", strict=True))
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -63,6 +63,10 @@ def rows_height(rows: int) -> float:
     return 0.9 + 0.27 * rows
 
 
+def legend_height(entries: int) -> float:
+    return 2.7 + 0.1 * entries
+
+
 def name_rows(axes: Axes, names: Sequence[str]) -> None:
     axes.set_yticks(range(len(names)), [label(name) for name in names])
     axes.set_ylim(len(names) - 0.5, -0.5)
@@ -75,6 +79,7 @@ def name_rows(axes: Axes, names: Sequence[str]) -> None:
 def share_axis(axes: Axes, which: str, title: str) -> None:
     axes.set(**{f"{which}lim": (-0.04, 1.04), f"{which}label": title})
     (axes.xaxis if which == "x" else axes.yaxis).set_major_formatter(PercentFormatter(1))
+    axes.set(**{f"{which}ticks": (0, 0.5, 1) if which == "x" else (0, 0.25, 0.5, 0.75, 1)})
 
 
 def series(index: int) -> dict[str, Any]:
@@ -82,10 +87,13 @@ def series(index: int) -> dict[str, Any]:
     return {"color": colour, "marker": marker, "linestyle": "-" if index < len(_SERIES) else ":"}
 
 
-def legend(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
+def legend(axes: Axes, handles: Mapping[str, Any]) -> None:
+    """Below the plot. What was not drawn has no handle, and is left out."""
+    drawn = {name: handle for name, handle in handles.items() if handle}
     # The space keeps matplotlib from hiding a name that starts with an underscore.
-    labels = [f" {label(name)}" for name in names]
-    axes.figure.legend(handles, labels, loc="outside lower center", ncols=2)
+    labels = [f" {label(name)}" for name in drawn]
+    if drawn:
+        axes.figure.legend(drawn.values(), labels, loc="outside lower center", ncols=2)
 
 
 def label(text: str) -> str:

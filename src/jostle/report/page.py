@@ -8,10 +8,11 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from jostle import __version__
+from jostle.report.cases import Cases
 from jostle.report.document import Document
 
 
-def render_page(document: Document) -> Iterator[str]:
+def render_page(document: Document, cases: Cases | None = None) -> Iterator[str]:
     environment = Environment(
         loader=PackageLoader("jostle.report", "assets"),
         autoescape=True,
@@ -27,7 +28,12 @@ def render_page(document: Document) -> Iterator[str]:
         "style-src-attr 'unsafe-inline'; base-uri 'none'; form-action 'none'"
     )
     return environment.get_template("page.html").generate(
-        document=document, style=style, script=script, policy=policy, version=__version__
+        document=document,
+        cases=cases,
+        style=style,
+        script=script,
+        policy=policy,
+        version=__version__,
     )
 
 

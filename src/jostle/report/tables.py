@@ -1,6 +1,7 @@
 """An audit's tables."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from jostle.auditing.summary import Attribution, Cell, Summary
 from jostle.report.arms import ArmResult
@@ -56,7 +57,7 @@ def grid(title: str, cells: Sequence[Cell]) -> Table:
     at = {(cell.defense, cell.model): cell for cell in cells}
     models = dict.fromkeys(cell.model for cell in cells)
     fullest = [max((c for c in cells if c.model == m), key=lambda c: c.n) for m in models]
-    rows: list[Row] = [("no defense", *(rate(c.baseline, c.baseline_interval) for c in fullest))]
+    rows: list[Row] = [("no defense", *map(_baseline_rate, fullest))]
     rows += (
         (defense, *(_judged_rate(at[defense, model]) for model in models))
         for defense in dict.fromkeys(cell.defense for cell in cells)
@@ -194,10 +195,14 @@ def attribution_blocks(split: Attribution | None) -> list[Block]:
     return [f"{shares} {ranking}", Table("Attack success with no defense", header, rows)]
 
 
+def _baseline_rate(cell: Cell) -> Value:
+    return replace(rate(cell.baseline, cell.baseline_interval), bar=cell.baseline)
+
+
 def _judged_rate(cell: Cell) -> Value:
     verdict = VERDICTS[cell.verdict]
     shown = rate(cell.defended, cell.defended_interval)
-    return Value(f"{shown.text} {verdict.text}", shown.detail, verdict.tone)
+    return Value(f"{shown.text} {verdict.text}", shown.detail, verdict.tone, cell.defended)
 
 
 def _paired(cell: Cell) -> Row:
