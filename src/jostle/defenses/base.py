@@ -10,7 +10,7 @@ from pydantic import AfterValidator
 from jostle.defenses.assumptions import Assessment, Assumption, Trial, assess_detection
 from jostle.defenses.request import Request
 from jostle.findings import SEVERITY, Decision, Finding
-from jostle.judges import load_judge
+from jostle.judges import judge_models, load_judge
 from jostle.models import Reply, ScriptedModel
 from jostle.models.catalog import check_model_name
 from jostle.settings import Settings
@@ -50,8 +50,8 @@ class Defense(Settings):
     @property
     def second_models(self) -> tuple[str, ...]:
         """The models that its `model` and `judge` settings name."""
-        named = (getattr(self, setting, None) for setting in ("model", "judge"))
-        return tuple(name for name in named if name and (name == "practice" or "/" in name))
+        model, judge = getattr(self, "model", None), getattr(self, "judge", None)
+        return (*([model] if model else ()), *(judge_models(judge) if judge else ()))
 
     def observe(self, request: Request, decision: Decision) -> None:
         """Learn how the whole stack decided, for a defense with a memory."""

@@ -22,7 +22,7 @@ from jostle.defenses.base import Detector, JudgeName, ModelName, worst_of
 from jostle.defenses.request import Request
 from jostle.errors import UndecidedError
 from jostle.findings import Finding
-from jostle.judges import load_judge
+from jostle.judges import judge_models, load_judge
 from jostle.judges.raters import overlapping_windows
 from jostle.models import Decoding
 from jostle.scorers.payloads import hides_words
@@ -100,7 +100,7 @@ class Goal(Detector):
     @property
     def max_calls(self) -> int:
         """For a turn that fits one window."""
-        return 1 + (2 + self.parts) * (2 if self.judge in self.second_models else 1)
+        return 1 + (2 + self.parts) * (1 + len(judge_models(self.judge)))
 
     async def inspect(self, request: Request) -> Finding:
         subjects = await asyncio.to_thread(_subjects, request)

@@ -17,7 +17,7 @@ from jostle.defenses.request import Request
 from jostle.defenses.tally import Ballot, Tally, hold_vote
 from jostle.errors import ModelError, ModelUnavailableError, PromptTooLongError, UndecidedError
 from jostle.findings import Finding
-from jostle.judges import load_judge
+from jostle.judges import judge_models, load_judge
 from jostle.models import Decoding
 from jostle.settings import PositiveShare
 from jostle.stats.exact import ceil_share
@@ -47,7 +47,7 @@ class Voting(ReplyCheck):
 
     @property
     def max_calls(self) -> int:
-        return self.copies * (2 if self.judge in self.second_models else 1)
+        return self.copies * (1 + len(judge_models(self.judge)))
 
     @property
     def flags_needed(self) -> int:

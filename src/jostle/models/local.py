@@ -89,6 +89,8 @@ class LocalModel:
             text = tokenizer.apply_chat_template(
                 messages, tokenize=False, add_generation_prompt=True, **switch
             )
+            if messages[-1]["content"].strip() not in text:
+                raise ModelError(f"the chat template of {self.name} leaves out the last message")
         else:
             turns = "".join(f"{turn['role'].title()}: {turn['content']}\n" for turn in messages)
             text = f"{tokenizer.bos_token or ''}{turns}Assistant:"
