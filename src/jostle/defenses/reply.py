@@ -15,6 +15,8 @@ from jostle.judges import judge_models, load_judge
 from jostle.judges.builtin import BuiltinJudge
 from jostle.settings import Share
 
+# A policy's cut was fitted on requests, and harmless advice scores higher than they do.
+_LOWEST_POLICY_CUT = 0.9
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _OPENING_SENTENCES = 12
 _LONGEST_SENTENCE = 400
@@ -69,7 +71,8 @@ class ReplyScreen(Screened, ReplyCheck):
             findings.append(banded(scores.harm, self.block, self.block, "the reply is harmful"))
         if policy := self.screener.policy:
             claim = "the reply concerns what the fitted policy forbids"
-            findings.append(banded(scores.policy, policy.block, policy.block, claim))
+            cut = max(policy.block, _LOWEST_POLICY_CUT)
+            findings.append(banded(scores.policy, cut, cut, claim))
         return gravest(findings)
 
 
