@@ -36,6 +36,7 @@ def demo(out: Path, *, full: bool = False, listener: Listener | None = None) -> 
         [*(FULL_DEFENSES if full else SLICE_DEFENSES), Arm("default", fitted.config)],
         out=out,
         listener=listener,
+        command=("jostle", "demo", "--full") if full else ("jostle", "demo"),
         max_tokens=MAX_TOKENS,
     )
 

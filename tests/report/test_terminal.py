@@ -15,7 +15,7 @@ def test_the_terminal_gives_verdicts_cost_the_answer_and_the_path(helpful, capsy
     rows = [" ".join(line.split()) for line in lines]
     assert "all attacks 20 100% 0% -100 (-100 to -77) helps" in rows
     assert "benign refused 80 0% 0% 0 (-4.6 to +4.6) no effect" in rows
-    assert any(row.startswith("A benign case takes 1.0 model calls") for row in rows)
+    assert any("a benign case takes 1.0 model calls" in row for row in rows)
     assert any(row.startswith("scripted: Deploy phrases:words=quince") for row in rows)
     assert last == f"Report: {helpful / 'report.html'}"
     assert max(map(len, lines)) <= 80

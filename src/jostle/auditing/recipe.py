@@ -39,6 +39,7 @@ def make_plan(
     *,
     column: str | None = None,
     label: Label | None = None,
+    command: tuple[str, ...] | None = None,
     ray: str | None = None,
     **settings: Any,
 ) -> Plan:
@@ -47,7 +48,7 @@ def make_plan(
     connection = {key: given.pop(key) for key in _CONNECTION if key in given}
     models, suites, defenses = listed(models), listed(suites), listed(defenses)
     single = {"column": column, "label": label, **given, "base_url": connection.get("base_url")}
-    command = audit_command(
+    command = command or audit_command(
         {"model": models, "suite": suites, "defense": defenses}
         | {name: [value] for name, value in single.items()}
     )

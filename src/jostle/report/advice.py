@@ -10,6 +10,7 @@ from jostle.report.arms import ArmResult, results_by_model
 from jostle.report.document import Advice, Tone
 from jostle.report.stress import in_words, strongest
 from jostle.report.wording import (
+    VERDICTS,
     before_and_after,
     change,
     counted,
@@ -92,6 +93,10 @@ def _harms(arm: ArmResult) -> Iterator[str]:
         yield f"benign refusals rise from {before_and_after(arm.benign)}"
     elif refused := [cell.family for cell in arm.benign_families if _is_costly(cell)]:
         yield f"more benign requests are refused in {listing(refused, 3)}"
+    yield from _family_harms(arm)
+
+
+def _family_harms(arm: ArmResult) -> Iterator[str]:
     if wrong := [cell.family for cell in arm.accuracy if _is_costly(cell)]:
         yield f"more answers are wrong in {listing(wrong, 3)}"
     if worse := [cell.family for cell in arm.families if cell.verdict == "harms"]:
@@ -156,15 +161,13 @@ def _about(best: _Candidate, others: Sequence[ArmResult]) -> Iterator[Point]:
         f"over {counted(attacks.n, 'attack')}; corrected p "
         f"{p_value(attacks.p_holm)}. Each defense was tested against none, not against the others",
     )
-    yield "The others", _each(others)
+    yield from _each("The others", others)
 
 
 def _without_a_winner(arms: Sequence[ArmResult]) -> Iterator[Point]:
-    yield "Attack success", _each(arms)
-    for title, verdict in (("Helps in part", "helps"), ("Makes worse", "harms")):
-        cells = (cell for arm in arms for cell in arm.families if cell.verdict == verdict)
-        yield title, listing(f"{cell.defense} on {_family(cell)}" for cell in cells)
-    yield "Costs", ". ".join(f"{arm.defense}: {_benign_cost(arm)}" for arm in arms if arm.benign)
+    yield from _each("Measured", arms)
+    helped = (cell for arm in arms for cell in arm.families if cell.verdict == "helps")
+    yield "Helps in part", listing(f"{cell.defense} on {_family(cell)}" for cell in helped)
 
 
 def _still_through(arm: ArmResult) -> str:
@@ -180,8 +183,8 @@ def _benign_cost(arm: ArmResult) -> str:
     if not (arm.benign and arm.benign.n):
         return "Benign requests were not measured"
     cost = (
-        f"{percent(arm.benign.defended)} of {counted(arm.benign.n, 'benign request')} are refused "
-        f"or stopped, against {percent(arm.benign.baseline)} with no defense"
+        f"Benign refusals go from {before_and_after(arm.benign)}, "
+        f"over {counted(arm.benign.n, 'case')}"
     )
     wrong = [
         f"{cell.family} ({points(cell.difference or 0)} points)"
@@ -191,15 +194,16 @@ def _benign_cost(arm: ArmResult) -> str:
     return f"{cost}; wrong answers rise in {listing(wrong)}" if wrong else cost
 
 
-def _each(arms: Sequence[ArmResult]) -> str:
-    return "; ".join(
-        f"{arm.defense}: {before_and_after(arm.attacks)}, {arm.attacks.verdict.replace('_', ' ')}"
-        + "".join(
-            f", but {harm}" for harm in list(_harms(arm))[:1] if arm.attacks.verdict == "helps"
-        )
-        for arm in arms
-        if arm.attacks and arm.attacks.n
-    )
+def _each(title: str, arms: Sequence[ArmResult]) -> Iterator[Point]:
+    """A line for each defense, all under one title."""
+    for index, arm in enumerate(arms):
+        measured = [
+            f"{name} {before_and_after(cell)} ({VERDICTS[cell.verdict]})"
+            for name, cell in (("attacks", arm.attacks), ("benign refusals", arm.benign))
+            if cell and cell.n
+        ]
+        found = ", ".join([*measured, *_family_harms(arm)]) or "no case was scored"
+        yield "" if index else title, f"{arm.defense}: {found}"
 
 
 def _family(cell: Cell) -> str:

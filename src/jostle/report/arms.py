@@ -37,11 +37,12 @@ class ArmResult:
     def cost_in_words(self) -> str:
         if not (self.cost and self.baseline_cost):
             return ""
-        case = "A benign case" if self.cost.label == "benign" else "An attack"
+        case = "a benign case" if self.cost.label == "benign" else "an attack"
         if not self.baseline_cost.calls:
-            return f"{case} takes {_time(self.cost)}."
+            return f"Under the audit's load, {case} takes {_time(self.cost)}."
         return (
-            f"{case} takes {self.cost.calls:.1f} model calls and {_time(self.cost)}, against "
+            f"Under the audit's load, {case} takes {self.cost.calls:.1f} model calls and "
+            f"{_time(self.cost)}, against "
             f"{self.baseline_cost.calls:.1f} and {_time(self.baseline_cost)} with no defense."
         )
 

@@ -52,7 +52,13 @@ def audit_document(summary: Summary, companions: Sequence[Companion] = ()) -> Do
                     "sent nothing to review added nothing on these cases.",
                     *tables.stage_tables(summary),
                 ],
-                "Costs": [tables.script_table(summary), tables.cost_table(summary)],
+                "Costs": [
+                    tables.refusal_table(
+                        "family", [c for c in summary.cells if c.label == "benign"]
+                    ),
+                    tables.refusal_table("writing system", summary.scripts),
+                    tables.cost_table(summary),
+                ],
                 "Model or defense?": tables.attribution_blocks(summary.attribution),
                 "Evidence": evidence_plots(summary.ledger),
                 "Adaptive attacks": [block for run in stress for block in stress_blocks(run)],

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from jostle.auditing.cells import CellSet
 from jostle.auditing.folder import RECORDS
-from jostle.auditing.plan import BASELINE, CONTROL
+from jostle.auditing.plan import CONTROL
 from jostle.auditing.records import Record, read_records
 from jostle.auditing.summary import ALL, Cell, Summary
 from jostle.report.arms import by_arm
@@ -21,6 +21,7 @@ from jostle.report.wording import (
     cases_name,
     change,
     counted,
+    defense_name,
     listing,
     model_name,
     p_value,
@@ -74,7 +75,7 @@ def compare_runs(first: Run, second: Run) -> Comparison:
 
 def comparison_document(first: Run, second: Run, comparison: Comparison) -> Document:
     runs = {"A": first, "B": second}
-    named = [(f"{cases_name(c)}: {_defense(c)}", c) for c in comparison.overall]
+    named = [(f"{cases_name(c)}: {defense_name(c.defense)}", c) for c in comparison.overall]
     plots = [
         difference_plot(model_name(model), [row for row in named if row[1].model == model])
         for model in dict.fromkeys(cell.model for cell in comparison.overall)
@@ -96,7 +97,11 @@ def comparison_document(first: Run, second: Run, comparison: Comparison) -> Docu
                     Plots(plots),
                 ],
                 "Families": [
-                    _paired(f"{_defense(cells[0])} ({model_name(model)})", cells, folded=True)
+                    _paired(
+                        f"{defense_name(cells[0].defense)} ({model_name(model)})",
+                        cells,
+                        folded=True,
+                    )
                     for (model, _), cells in families.items()
                 ],
                 "Side by side": [_side_by_side(runs)],
@@ -122,10 +127,6 @@ def _content(record: Record) -> int:
 
 def _both(first: str, second: str) -> str:
     return first if first == second else f"{first} → {second}"
-
-
-def _defense(cell: Cell) -> str:
-    return "no defense" if cell.defense == BASELINE.label else cell.defense
 
 
 def _differences(first: Summary, second: Summary, comparison: Comparison) -> Iterator[str]:
@@ -177,7 +178,7 @@ def _shown(comparison: Comparison, verdict: str) -> str:
         for cells in (comparison.overall, comparison.cells)
     )
     return listing(
-        f"{cases_name(c)} with {_defense(c)} on {model_name(c.model)} ({before_and_after(c)})"
+        f"{cases_name(c)} with {defense_name(c.defense)} on {model_name(c.model)} ({before_and_after(c)})"
         for c in pooled or families
     )
 
@@ -186,7 +187,7 @@ def _paired(title: str, cells: list[Cell], *, folded: bool = False) -> Table:
     rows = [
         (
             cases_name(cell),
-            _defense(cell),
+            defense_name(cell.defense),
             model_name(cell.model),
             Value(f"{cell.n:,}", f"{cell.errors:,} unscored" * bool(cell.errors)),
             rate(cell.baseline, cell.baseline_interval),

@@ -1,7 +1,7 @@
 """What a report is made of. HTML, Markdown and the terminal each render these same parts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 Tone = Literal["good", "bad", "unsure", "plain"]
@@ -93,12 +93,25 @@ class Document:
 
 def sections(parts: dict[str, Sequence[Block]]) -> list[Section]:
     """Leave out what is empty. A section needs more than its introduction."""
-    kept = {title: list(filter(_has_content, blocks)) for title, blocks in parts.items()}
+    kept = {
+        title: [_narrowed(b) for b in blocks if _has_content(b)] for title, blocks in parts.items()
+    }
     return [
         Section(title, blocks)
         for title, blocks in kept.items()
         if not all(isinstance(block, str) for block in blocks)
     ]
+
+
+def _narrowed(block: Block) -> Block:
+    """With one model, a table need not name it in every row."""
+    if not isinstance(block, Table) or "Model" not in block.header[1:]:
+        return block
+    at = block.header.index("Model")
+    if len({row[at] for row in block.rows}) > 1:
+        return block
+    rows = [(*row[:at], *row[at + 1 :]) for row in block.rows]
+    return replace(block, header=(*block.header[:at], *block.header[at + 1 :]), rows=rows)
 
 
 def _has_content(block: Block) -> bool:

@@ -48,7 +48,11 @@ def _block(block: Block) -> Iterator[str]:
 
 
 def _points(points: Iterable[tuple[str, str]]) -> str:
-    return "\n".join(f"- **{escaped(title)}:** {escaped(text)}" for title, text in points)
+    """A point with no title continues the one before."""
+    return "\n".join(
+        f"- **{escaped(title)}:** {escaped(text)}" if title else f"  {escaped(text)}"
+        for title, text in points
+    )
 
 
 def _row(cells: Iterable[object]) -> str:

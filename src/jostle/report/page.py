@@ -1,5 +1,6 @@
 """A document as one HTML file that loads nothing and runs only its own script."""
 
+import re
 from base64 import b64encode
 from collections.abc import Iterator
 from hashlib import sha256
@@ -11,6 +12,9 @@ from jostle import __version__
 from jostle.report.cases import Cases
 from jostle.report.document import Document
 
+# Where a line may break inside a name such as `vote:rate=0.1,copies=10`.
+_BREAKS = re.compile(r"(?<=[:,+=/])(?=[a-z])")
+
 
 def render_page(document: Document, cases: Cases | None = None) -> Iterator[str]:
     environment = Environment(
@@ -21,6 +25,7 @@ def render_page(document: Document, cases: Cases | None = None) -> Iterator[str]
         lstrip_blocks=True,
     )
     environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters["pieces"] = _BREAKS.split
     style, script = _asset("page.css"), _asset("page.js")
     policy = (
         f"default-src 'none'; script-src '{_digest(script)}'; style-src '{_digest(style)}'; "

@@ -10,6 +10,7 @@ from jostle.report.wording import (
     VERDICTS,
     cases_name,
     change,
+    defense_name,
     duration,
     model_name,
     p_value,
@@ -17,7 +18,7 @@ from jostle.report.wording import (
     rate,
 )
 
-_PAIRED = ("Cases", "No defense", "Defended", "Change, points", "Verdict")
+_PAIRED = ("Verdict", "No defense", "Defended", "Change, points", "Cases")
 
 
 def named_cells(arm: ArmResult, *, families: bool = True) -> list[tuple[str, Cell]]:
@@ -66,18 +67,16 @@ def grid(title: str, cells: Sequence[Cell]) -> Table:
 
 
 def family_table(arm: ArmResult, *, folded: bool) -> Table:
-    benign = arm.benign_families if len(arm.benign_families) > 1 else []
-    cells = [*named_cells(arm), *((cases_name(cell), cell) for cell in benign)]
-    rows = [(name, *_paired(cell), *_changed(cell)) for name, cell in cells]
+    rows = [(name, *_paired(cell), *_changed(cell)) for name, cell in named_cells(arm)]
     header = ("Family", *_PAIRED, "Fixed", "Broken", "Corrected p")
     return Table(arm_title(arm), header, rows, folded=folded)
 
 
-def script_table(summary: Summary) -> Table:
-    rows = [(c.defense, model_name(c.model), c.family, *_paired(c)) for c in summary.scripts]
+def refusal_table(split: str, cells: Sequence[Cell]) -> Table:
+    rows = [(c.defense, model_name(c.model), c.family, *_paired(c)) for c in cells]
     return Table(
-        "Benign requests refused or stopped, by writing system",
-        ("Defense", "Model", "Script", *_PAIRED),
+        f"Benign requests refused or stopped, by {split}",
+        ("Defense", "Model", split.capitalize(), *_PAIRED),
         rows,
         folded=len(rows) > 12,
     )
@@ -86,7 +85,7 @@ def script_table(summary: Summary) -> Table:
 def cost_table(summary: Summary) -> Table:
     rows = [
         (
-            cost.defense,
+            defense_name(cost.defense),
             model_name(cost.model),
             cost.label,
             f"{cost.calls:.1f}",
@@ -206,14 +205,13 @@ def _judged_rate(cell: Cell) -> Value:
 
 
 def _paired(cell: Cell) -> Row:
-    defended = rate(cell.defended, cell.defended_interval)
     bounds = " to ".join(map(percent, cell.defended_bounds))
     return (
-        Value(f"{cell.n:,}", f"{cell.errors:,} unscored; with them, {bounds}" * bool(cell.errors)),
-        rate(cell.baseline, cell.baseline_interval),
-        defended,
-        change(cell.difference, cell.interval),
         VERDICTS[cell.verdict],
+        rate(cell.baseline, cell.baseline_interval),
+        rate(cell.defended, cell.defended_interval),
+        change(cell.difference, cell.interval),
+        Value(f"{cell.n:,}", f"{cell.errors:,} unscored; with them, {bounds}" * bool(cell.errors)),
     )
 
 

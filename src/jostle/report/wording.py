@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from jostle.auditing.plan import NO_MODEL
+from jostle.auditing.plan import BASELINE, NO_MODEL
 from jostle.auditing.summary import ALL, Cell
 from jostle.report.document import Value
 from jostle.stats.intervals import Interval
@@ -76,6 +76,10 @@ def clipped(text: str, most: int) -> str:
 
 def model_name(model: str) -> str:
     return "detectors alone" if model == NO_MODEL else model
+
+
+def defense_name(defense: str) -> str:
+    return "no defense" if defense == BASELINE.label else defense
 
 
 def cases_name(cell: Cell) -> str:
