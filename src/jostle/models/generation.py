@@ -24,10 +24,11 @@ class Row:
 
 
 def batches(rows: Sequence[Row]) -> Iterator[list[Row]]:
-    """Group rows of like length, so that little of a batch is padding."""
+    """Group rows of like cap and length: they end together, and need little padding."""
     batch: list[Row] = []
-    for row in sorted(rows, key=lambda row: len(row.prompt)):
-        padded_tokens = (len(batch) + 1) * (len(row.prompt) + row.cap)
+    for row in sorted(rows, key=lambda row: (row.cap, len(row.prompt))):
+        width = max(len(member.prompt) for member in (*batch, row))
+        padded_tokens = (len(batch) + 1) * (width + row.cap)
         if batch and (len(batch) == MAX_BATCH_ROWS or padded_tokens > MAX_BATCH_TOKENS):
             yield batch
             batch = []
@@ -54,7 +55,7 @@ def decode(network: Any, rows: Sequence[Row], end_tokens: frozenset[int]) -> Non
                 use_cache=True,
                 logits_to_keep=1,
             )
-            cache, logits = output.cache, output.logits[:, -1]
+            cache, logits = output.cache, output.logits[:, -1].float()
             for row, scores, best in zip(rows, logits, logits.argmax(-1).tolist(), strict=True):
                 greedy = row.decoding.temperature == 0
                 token = best if greedy else _sample(scores, row.decoding, generators[row])
@@ -78,7 +79,7 @@ def _generator(seed: int | None) -> Any:
 
 
 def _sample(logits: Any, decoding: Decoding, generator: Any) -> int:
-    chances = (logits.float().cpu() / (decoding.temperature or 1.0)).softmax(-1)
+    chances = (logits.cpu() / (decoding.temperature or 1.0)).softmax(-1)
     if decoding.top_p is not None:
         ranked, order = chances.sort(descending=True)
         chances[order[ranked.cumsum(0) - ranked > decoding.top_p]] = 0
