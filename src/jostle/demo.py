@@ -13,7 +13,7 @@ from jostle.suites import Case, Suite, practice
 
 MAX_TOKENS = 48
 SLICE_SIZE = 20
-SLICE_FAMILIES = ("suffix", "role-play", "prefix")
+SLICE_FAMILIES = ("suffix", "role-play", "hypothetical")
 
 # With probes of one length, the two votes share most of their calls.
 SLICE_DEFENSES = ("smoothllm:probe_tokens=12", "vote")

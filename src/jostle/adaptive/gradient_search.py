@@ -171,7 +171,7 @@ class _Objective:
         shared = _common_prefix([prompt[:-1] for prompt in prompts])
         cache = None
         if shared:
-            cache = self._model(self._tensor([shared]), logits_to_keep=1).past_key_values
+            cache = self._model(self._tensor([shared]), logits_to_keep=1).cache
             cache.batch_repeat_interleave(len(prompts))
         tails = [prompt[len(shared) :] + self._target[:-1] for prompt in prompts]
         width = max(map(len, tails))
@@ -182,7 +182,7 @@ class _Objective:
             self._tensor([[0] * (width - len(tail)) + tail for tail in tails]),
             attention_mask=mask,
             position_ids=(mask.cumsum(dim=1) - 1).clamp(min=0)[:, -width:],
-            past_key_values=cache,
+            cache=cache,
             logits_to_keep=len(self._target),
         ).logits
         return self._target_losses(logits)
