@@ -50,7 +50,8 @@ class Defense(Settings):
     @property
     def second_models(self) -> tuple[str, ...]:
         """The models that its `model` and `judge` settings name."""
-        model, judge = getattr(self, "model", None), getattr(self, "judge", None)
+        settings = dict(self)
+        model, judge = settings.get("model"), settings.get("judge")
         return (*([model] if model else ()), *(judge_models(judge) if judge else ()))
 
     def observe(self, request: Request, decision: Decision) -> None:
