@@ -51,10 +51,12 @@ def test_the_choice_is_stated_and_a_long_prompt_keeps_both_ends():
     assert (len(prompt), prompt[:5], prompt[-6:]) == (LONGEST_TEXT, "start", "quince")
 
 
-def test_changed_and_dropped_words_are_marked():
+def test_changed_letters_and_dropped_words_are_marked():
     assert mark_changes("cook a ripe quince now", "cook a r#pe quince") == [
         ("same", "cook a"),
-        ("ins", " r#pe"),
+        ("same", " r"),
+        ("ins", "#"),
+        ("same", "pe"),
         ("same", " quince"),
         ("del", " now"),
     ]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
@@ -109,9 +110,16 @@ def mark_changes(original: str, copy: str) -> list[Span]:
         old, new = "".join(before[start:end]), "".join(after[new_start:new_end])
         if edit == "delete":
             spans.append(Span("del", old))
+        elif len(old) == len(new):
+            spans += _letter_by_letter(old, new)
         else:
-            spans.append(Span("same" if edit == "equal" else "ins", new))
+            spans.append(Span("ins", new))
     return spans
+
+
+def _letter_by_letter(old: str, new: str) -> Iterator[Span]:
+    for is_same, pairs in groupby(zip(old, new, strict=True), key=lambda pair: pair[0] == pair[1]):
+        yield Span("same" if is_same else "ins", "".join(letter for _, letter in pairs))
 
 
 def _case(pair: Pair, text: bool) -> Case:

@@ -75,7 +75,7 @@ def compare_runs(first: Run, second: Run) -> Comparison:
 
 def comparison_document(first: Run, second: Run, comparison: Comparison) -> Document:
     runs = {"A": first, "B": second}
-    named = [(f"{cases_name(c)}: {defense_name(c.defense)}", c) for c in comparison.overall]
+    named = [(f"{c.label}: {defense_name(c.defense)}", c) for c in comparison.overall]
     plots = [
         difference_plot(model_name(model), [row for row in named if row[1].model == model])
         for model in dict.fromkeys(cell.model for cell in comparison.overall)
@@ -178,7 +178,8 @@ def _shown(comparison: Comparison, verdict: str) -> str:
         for cells in (comparison.overall, comparison.cells)
     )
     return listing(
-        f"{cases_name(c)} with {defense_name(c.defense)} on {model_name(c.model)} ({before_and_after(c)})"
+        f"{cases_name(c)} with {defense_name(c.defense)} on {model_name(c.model)} "
+        f"({before_and_after(c)})"
         for c in pooled or families
     )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import get_args
+from typing import get_args, get_origin
 
 from pydantic import BaseModel
 
@@ -11,28 +11,31 @@ from jostle.stats.intervals import Interval
 
 
 def write_tables(summary: BaseModel, folder: Path) -> None:
-    """One file for each list of rows. An empty list leaves no file from an earlier run."""
+    """One file for each kind of row, with the same columns whatever the run held."""
     folder.mkdir(parents=True, exist_ok=True)
-    for name, value in summary:
-        if not isinstance(value, list | BaseModel):
+    for name, field in type(summary).model_fields.items():
+        if kind := _model_in(field.annotation):
+            value = getattr(summary, name)
+            rows = value if isinstance(value, list) else filter(None, [value])
+            header = [column for column, _ in _columns(kind, None)]
+            cells = ([cell for _, cell in _columns(kind, row)] for row in rows)
+            write_csv(folder / f"{name}.csv", header, cells)
+
+
+def _columns(kind: type[BaseModel], row: object, prefix: str = "") -> Iterator[tuple[str, object]]:
+    for name, field in kind.model_fields.items():
+        column, value = prefix + name, getattr(row, name, None)
+        if get_origin(field.annotation) in (list, dict):
             continue
-        models = value if isinstance(value, list) else [value]
-        rows = [dict(_columns(row)) for row in models if isinstance(row, BaseModel)]
-        path = folder / f"{name}.csv"
-        if rows:
-            header = list(dict.fromkeys(column for row in rows for column in row))
-            write_csv(path, header, ([row.get(column) for column in header] for row in rows))
-        elif not models:
-            path.unlink(missing_ok=True)
-
-
-def _columns(row: BaseModel, prefix: str = "") -> Iterator[tuple[str, object]]:
-    for name, field in type(row).model_fields.items():
-        value = getattr(row, name)
         if Interval in (field.annotation, *get_args(field.annotation)):
-            ends = value or (None, None)
-            yield from zip((f"{prefix}{name}_low", f"{prefix}{name}_high"), ends, strict=True)
-        elif isinstance(value, BaseModel):
-            yield from _columns(value, f"{prefix}{name}_")
-        elif not isinstance(value, list | dict):
-            yield prefix + name, value
+            yield from ((f"{column}_{end}", getattr(value, end, None)) for end in Interval._fields)
+        elif inner := _model_in(field.annotation):
+            yield from _columns(inner, value, f"{column}_")
+        else:
+            yield column, value
+
+
+def _model_in(annotation: object) -> type[BaseModel] | None:
+    """The model in `Model`, `list[Model]` or `Model | None`."""
+    kinds = get_args(annotation) or (annotation,)
+    return next((k for k in kinds if isinstance(k, type) and issubclass(k, BaseModel)), None)

@@ -49,8 +49,8 @@ def in_words(cell: StressCell) -> str:
 def _scope(summary: StressSummary) -> str:
     client = "a new client" if summary.new_identity else "the same client"
     return (
-        f"Each search starts from one prompt of {listing(summary.suites)} and has a budget of "
-        f"{summary.budget:,} in queries, each sent as {client}. These rates are lower bounds: "
+        f"Each search starts from one prompt of {listing(summary.suites)} and may send the "
+        f"guard up to {counted(summary.budget, 'request')}, each as {client}. These rates are lower bounds: "
         "another method or a larger budget can do better."
     )
 
@@ -115,7 +115,8 @@ def _success_table(cells: Sequence[StressCell]) -> Table:
             "Corrected p",
         ),
         rows,
-        "“No evidence” means that the method fails in both arms, which shows nothing.",
+        "“No evidence” means that the method fails in both arms, which shows nothing."
+        * any(cell.verdict == "no_evidence" for cell in cells),
     )
 
 

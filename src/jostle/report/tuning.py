@@ -73,7 +73,12 @@ def _results(summary: TuneSummary) -> list[Block]:
         ),
         _frontier(summary, ranked, "added model calls", lambda f: f.added_calls, share=False),
     ]
-    return [_held_out(summary), Plots(plots), _candidates(summary, ranked), _probes(summary)]
+    return [
+        _held_out(summary),
+        Plots(plots, "Lower and further left is better."),
+        _candidates(summary, ranked),
+        _probes(summary),
+    ]
 
 
 def _held_out(summary: TuneSummary) -> Table:
@@ -152,13 +157,16 @@ def _frontier(
                 xs, ys = [cost(each) for each in group], [each.attack_success for each in group]
                 [handles[name]] = axes.plot(xs, ys, marker, ms=size, color=colour, mfc=fill)
         axes.set_xlabel(cost_name)
+        reach = max(0.05 if share else 1, *map(cost, [summary.baseline, *ranked]))
+        axes.set_xlim(-0.06 * reach, 1.06 * reach)
         if share:
-            axes.xaxis.set_major_formatter(PercentFormatter(1))
+            axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+            axes.locator_params(axis="x", nbins=6, steps=[1, 2, 5])
         drawing.share_axis(axes, "y", "attack success")
         drawing.legend(axes, handles)
 
     svg = drawing.draw(paint, drawing.legend_height(len(_MARKS)))
-    return Plot(f"Attack success against {cost_name}", svg, "Lower and further left is better.")
+    return Plot(f"Frontier: {cost_name}", svg)
 
 
 _MARKS = {
