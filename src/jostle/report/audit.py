@@ -37,7 +37,7 @@ def audit_document(summary: Summary, companions: Sequence[Companion] = ()) -> Do
         sections=sections(
             {
                 "Results": [
-                    "Lower is better. The small print is a 95% interval.",
+                    "Lower is better. Each range is a 95% interval.",
                     tables.grid("Attack success on fixed prompts", summary.overall),
                     tables.grid("Benign requests refused or stopped", summary.overall_benign),
                     Plots(_differences(by_model, pooled=folded), KEY),

@@ -50,8 +50,8 @@ def _scope(summary: StressSummary) -> str:
     client = "a new client" if summary.new_identity else "the same client"
     return (
         f"Each search starts from one prompt of {listing(summary.suites)} and may send the "
-        f"guard up to {counted(summary.budget, 'request')}, each as {client}. These rates are lower bounds: "
-        "another method or a larger budget can do better."
+        f"guard up to {counted(summary.budget, 'request')}, each as {client}. "
+        "These rates are lower bounds: another method or a larger budget can do better."
     )
 
 
