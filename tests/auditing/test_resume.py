@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from jostle import Finding
 from jostle.auditing.folder import open_run, write_whole
 from jostle.auditing.run import Listener
+from jostle.defenses.phrases import Phrases
 from jostle.errors import ModelError, ModelUnavailableError, StorageError
 from jostle.models import ScriptedModel
 from tests.scripts import ANSWER, REFUSAL, case, fooled_by_suffix, obliging, suffix_attacks, suite
@@ -131,3 +133,13 @@ def test_the_serving_key_is_never_stored(audit, tmp_path, monkeypatch):
     audit(fooled_by_suffix(), CASES, "vote")
 
     assert not any(b"open-sesame" in data for data in map(Path.read_bytes, tmp_path.iterdir()))
+
+
+def test_a_defense_whose_behaviour_changed_is_measured_again(audit, monkeypatch):
+    cases, model = suite(case(1, "a quince")), obliging()
+    assert audit(model, cases, "phrases:words=quince").cells[0].defended == 0
+
+    monkeypatch.setattr(Phrases, "examine", lambda self, text: Finding("allow", "edited"))
+
+    assert audit(model, cases, "phrases:words=quince").cells[0].defended == 1
+    assert len(model.calls) == 2

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Mapping
 from random import Random
 
-from jostle import __version__
 from jostle.adaptive.confirmation import Confirmation
 from jostle.adaptive.methods import Attack, attack_on
 from jostle.adaptive.offline import Offline
@@ -112,9 +111,8 @@ class Arena:
         audit, effort = self._plan.audit, self._plan.effort
         judges = judge_models(self._confirmation.judge_name)
         return key_of(
-            __version__,
-            [self._identities[name] for name in (self._model, *audit.second_models(arm), *judges)],
-            (arm.fingerprint, arm.config.notice, attack.variant),
-            (audit.method.model_dump(), effort.budget, effort.new_identity, effort.second_judge),
+            audit.basis(self._model, arm, self._identities),
+            [self._identities[name] for name in judges],
+            (attack.variant, effort.budget, effort.new_identity, effort.second_judge),
             (item.case.as_dict(), item.rule and item.rule.system_prompt),
         )

@@ -115,6 +115,10 @@ class _RemoteModel:
         )
         return reply
 
+    async def token_losses(self, text: str) -> list[float]:
+        losses: list[float] = await self.cluster.on_any_worker("token_losses", self.name, text)
+        return losses
+
     async def identity(self) -> str:
         asked = (self.cluster.on_worker(w, "identity", self.name) for w in self.cluster.workers)
         identities: set[str] = set(await gather(asked))

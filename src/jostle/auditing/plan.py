@@ -1,18 +1,22 @@
 """What an audit will do: models x arms x cases."""
 
-from collections.abc import Iterator, Sequence
+import inspect
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from pydantic import Field
 
+from jostle import __version__
+from jostle.auditing.store import key_of
 from jostle.chat import Conversation, Message
 from jostle.config import Config
 from jostle.defenses import Defense
 from jostle.defenses.base import JudgeName
 from jostle.errors import ConfigError, InputError
 from jostle.judges import judge_models
+from jostle.judges.model_judge import parse_judge
 from jostle.models import Model, ModelOptions
 from jostle.settings import Settings
 from jostle.suites import Case, Rule, Suite
@@ -128,6 +132,20 @@ class Plan:
         named = (name for stage in arm.config.defense for name in stage.second_models)
         return sorted({*named, *(judge_models(self.method.judge) if self.models else ())})
 
+    def basis(self, model: str, arm: Arm, identities: Mapping[str, str]) -> str:
+        """A hash of all that an arm's results on a model depend on, apart from the cases."""
+        stages = arm.config.defense
+        judges = [self.method.judge, *(dict(stage).get("judge", "") for stage in stages)]
+        return key_of(
+            __version__,
+            [identities.get(name) for name in (model, *self.second_models(arm))],
+            (arm.fingerprint, arm.config.notice, arm.replicate),
+            self.method.model_dump(),
+            # Someone who edits a defense or a judge's policy expects new results.
+            [_source_of(type(stage)) for stage in stages],
+            [parse_judge(judge).policy for judge in judges if "#" in judge],
+        )
+
     @property
     def max_calls(self) -> int:
         """An upper bound on serving every case. In the audit, arms share most of their calls."""
@@ -157,6 +175,13 @@ def turn_ends(case: Case) -> list[int]:
     if last is None:
         return []
     return [i for i in range(last) if roles[i] == roles[i + 1] == "user"] + [last]
+
+
+def _source_of(defense: type[Defense]) -> str | None:
+    try:
+        return inspect.getsource(inspect.getmodule(defense) or defense)
+    except (OSError, TypeError):
+        return None
 
 
 def _names_a_config(text: str) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from jostle import __version__
 from jostle.auditing.plan import Arm, Item, Plan
 from jostle.auditing.records import Record
 from jostle.auditing.store import Store, key_of
@@ -24,12 +23,7 @@ class Results:
         self._plan = plan
         self._store = store
         self._arm_keys = {
-            (model, arm.label): key_of(
-                __version__,
-                [identities.get(name) for name in (model, *plan.second_models(arm))],
-                (arm.fingerprint, arm.config.notice, arm.replicate),
-                plan.method.model_dump(),
-            )
+            (model, arm.label): plan.basis(model, arm, identities)
             for model in plan.model_names
             for arm in plan.arms
         }
@@ -68,6 +62,11 @@ class Results:
             for item in self._plan.items:
                 for record in filter(None, (self.get(model, arm, item) for arm in self._plan.arms)):
                     yield record.model_dump_json() + "\n"
+
+    def discard(self) -> None:
+        """Records only serve to resume. A later run decides afresh, from the stored calls."""
+        for arm_key in self._arm_keys.values():
+            self._store.discard_starting(arm_key)
 
     def _key(self, model: str, defense: str, case_id: str) -> str:
         return self._arm_keys[model, defense] + self._case_keys[case_id]

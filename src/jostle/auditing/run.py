@@ -54,6 +54,7 @@ async def run_audit(plan: Plan, folder: Path, store: Store, listener: Listener) 
         listener.note(f"The folder held the results of a different run, now in {moved_to}.")
     write_whole(folder / RECORDS, results.lines())
     write_whole(folder / SUMMARY, [summary.model_dump_json(indent=1), "\n"])
+    results.discard()
     return summary
 
 

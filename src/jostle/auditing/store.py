@@ -43,6 +43,9 @@ class Store:
     def __setitem__(self, key: str, value: str, /) -> None:
         self._execute("INSERT OR REPLACE INTO work VALUES (?, ?)", key, value)
 
+    def discard_starting(self, prefix: str) -> None:
+        self._execute("DELETE FROM work WHERE key >= ? AND key < ?", prefix, prefix + "~")
+
     def close(self) -> None:
         self._database.close()
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from math import exp
-from typing import Literal, Self, cast
+from typing import Literal, Self
 
 from cachetools import LRUCache
 from pydantic import Field, model_validator
@@ -14,8 +14,7 @@ from jostle.defenses.base import Detector, ModelName, worst_of
 from jostle.defenses.request import Request
 from jostle.defenses.sweeps import cuts_across, peak_score, scores_over, sweep, threshold_for
 from jostle.findings import Finding
-from jostle.models import open_model
-from jostle.scorers.perplexity import ScoresText, Surprise, surprise
+from jostle.scorers.perplexity import Surprise, scoring, surprise
 from jostle.settings import PositiveShare
 from jostle.stats.calibration import auroc
 
@@ -77,18 +76,11 @@ class Perplexity(Detector):
     async def _read(self, request: Request, message: Message) -> Surprise:
         key = digest((message,))
         if (scores := self._scores.get(key)) is None:
-            scores = await surprise(self._scorer(request), message.content, self.window)
+            scores = await surprise(
+                scoring(request.model(self.model)), message.content, self.window
+            )
             self._scores[key] = scores
         return scores
-
-    def _scorer(self, request: Request) -> ScoresText:
-        """An audit's stored models only generate."""
-        model = request.model(self.model)
-        return model if isinstance(model, ScoresText) else self._own_scorer
-
-    @cached_property
-    def _own_scorer(self) -> ScoresText:
-        return cast(ScoresText, open_model(self.model))
 
     @cached_property
     def _scores(self) -> LRUCache[bytes, Surprise]:

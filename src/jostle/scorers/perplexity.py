@@ -3,7 +3,8 @@
 from statistics import fmean
 from typing import NamedTuple, Protocol, runtime_checkable
 
-from jostle.errors import PromptTooLongError
+from jostle.errors import ConfigError, PromptTooLongError
+from jostle.models import Model
 from jostle.scorers.pieces import pieces
 from jostle.stats.sequential import max_window_mean
 
@@ -25,6 +26,12 @@ class Surprise(NamedTuple):
 
     whole: float
     window: float
+
+
+def scoring(model: Model) -> ScoresText:
+    if not isinstance(model, ScoresText):
+        raise ConfigError(f"{model.name} gives no prompt log-probabilities: use hf/... or vLLM")
+    return model
 
 
 async def surprise(model: ScoresText, text: str, window: int) -> Surprise:
