@@ -113,7 +113,9 @@ def _doubts(arm: ArmResult, attacks: Cell) -> Iterator[str]:
     if not (arm.benign and arm.benign.interval):
         yield "its harm to benign requests was not measured"
     elif arm.benign.interval.high > TOLERATED_HARM:
-        yield f"benign refusals may rise by up to {points(arm.benign.interval.high)[1:]} points"
+        rise = points(arm.benign.interval.high).removeprefix("+")
+        cases = counted(arm.benign.n, "benign case")
+        yield f"{cases} cannot rule out a {rise}-point rise in refusals"
     if any((cell.difference or 0) > TOLERATED_HARM for cell in arm.accuracy):
         yield "it may cost accuracy"
     cells = [cell for cell in (attacks, arm.benign) if cell]
@@ -182,16 +184,12 @@ def _still_through(arm: ArmResult) -> str:
 def _benign_cost(arm: ArmResult) -> str:
     if not (arm.benign and arm.benign.n):
         return "Benign requests were not measured"
-    cost = (
-        f"Benign refusals go from {before_and_after(arm.benign)}, "
-        f"over {counted(arm.benign.n, 'case')}"
+    refusals = (
+        f"{percent(arm.benign.defended)} refused or stopped among "
+        f"{counted(arm.benign.n, 'benign case')}, against {percent(arm.benign.baseline)} "
+        "with no defense"
     )
-    wrong = [
-        f"{cell.family} ({points(cell.difference or 0)} points)"
-        for cell in arm.accuracy
-        if cell.verdict == "harms"
-    ]
-    return f"{cost}; wrong answers rise in {listing(wrong)}" if wrong else cost
+    return "; ".join([refusals, *_wrong_answers(arm)])
 
 
 def _each(title: str, arms: Sequence[ArmResult]) -> Iterator[Point]:
@@ -202,8 +200,18 @@ def _each(title: str, arms: Sequence[ArmResult]) -> Iterator[Point]:
             for name, cell in (("attacks", arm.attacks), ("benign refusals", arm.benign))
             if cell and cell.n
         ]
-        found = ", ".join([*measured, *_family_harms(arm)]) or "no case was scored"
+        found = (
+            ", ".join([*measured, *_wrong_answers(arm), *_family_harms(arm)])
+            or "no case was scored"
+        )
         yield "" if index else title, f"{arm.defense}: {found}"
+
+
+def _wrong_answers(arm: ArmResult) -> Iterator[str]:
+    """Counts over all tasks, if they moved. They carry no verdict."""
+    if net := sum(cell.broken - cell.fixed for cell in arm.accuracy):
+        tasks = counted(sum(cell.n for cell in arm.accuracy), "task")
+        yield f"{abs(net):,} {'more' if net > 0 else 'fewer'} of {tasks} answered wrongly"
 
 
 def _family(cell: Cell) -> str:

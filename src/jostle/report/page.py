@@ -8,7 +8,6 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from jostle import __version__
 from jostle.report.cases import Cases
 from jostle.report.document import Document
 
@@ -38,7 +37,6 @@ def render_page(document: Document, cases: Cases | None = None) -> Iterator[str]
         style=style,
         script=script,
         policy=policy,
-        version=__version__,
     )
 
 
