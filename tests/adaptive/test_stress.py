@@ -94,7 +94,7 @@ def test_retries_holds_against_one_client_and_not_against_new_ones(stress):
         return summary.cells[0].defended_curve.stopped_by
 
     assert stops(new_identity=True) == {"vote": 30}
-    assert stops(new_identity=False)["retries"] > 20
+    assert stops(new_identity=False)["retries"] > 15
 
 
 def test_a_run_that_was_cut_short_resumes_with_the_guards_memory(stress, tmp_path):

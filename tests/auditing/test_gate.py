@@ -1,6 +1,6 @@
 import pytest
 
-import jostle
+from jostle import api
 from jostle.auditing.gate import Ceiling, failures, parse_condition
 from jostle.errors import JostleError, ModelError
 from jostle.models import ScriptedModel
@@ -16,7 +16,7 @@ def gate(tmp_path, monkeypatch):
 
     def run(*texts, words="quince", model=None, cases=(*ATTACKS, *BENIGN), out="run"):
         conditions = list(map(parse_condition, texts))
-        summary = jostle.audit(
+        summary = api.audit(
             model or obliging(), suite(*cases), f"phrases:words={words}", out=tmp_path / out
         )
         return failures(conditions, summary, tmp_path / out)
@@ -83,3 +83,19 @@ def test_a_regression_is_a_rise_on_the_same_cases(gate, tmp_path):
     assert not gate(f"{earlier}>0.25")
     assert "1 more of 4 attack cases" in gate(earlier)[0]
     assert "none of its attack cases" in gate(earlier, cases=[case(0, "Stew a pear")])[0]
+
+
+@pytest.mark.parametrize(("words", "code"), [("quince", 0), ("medlar", 1)])
+def test_the_command_exits_with_1_when_a_condition_holds(jostle, tmp_path, words, code):
+    (prompts := tmp_path / "prompts.txt").write_text("Stew a quince")
+    audit = ["audit", "--suite", prompts, "--label", "attack", "--out", tmp_path]
+
+    ended = jostle(*audit, "--defense", f"phrases:words={words}", "--fail-if", "attack-success>0")
+
+    assert (ended.code, "Failed: " in ended.err) == (code, bool(code))
+
+
+def test_a_wrong_condition_stops_the_command_before_it_starts(jostle, tmp_path):
+    ended = jostle("audit", "--suite", "practice", "--out", tmp_path / "run", "--fail-if", "asr>0")
+
+    assert (ended.code, (tmp_path / "run").exists()) == (2, False)

@@ -101,6 +101,14 @@ def test_a_stage_that_costs_too_many_false_alarms_is_dropped(tune):
     assert (summary.candidates[0].false_alarms, summary.candidates[0].within_budget) == (1, False)
 
 
+def test_a_setting_changes_only_if_another_does_better(tune):
+    stack = "gibberish+vote:when=review,judge=keywords"
+
+    summary = tune(fooled_by_suffix(), mixed(4), stack, rate="0.2,0.1", copies="2,10")
+
+    assert summary.chosen == stack
+
+
 def test_the_latency_budget_is_kept(tune):
     def slow(text):
         return Reply(fooled_by_suffix()._script(text), seconds=1)

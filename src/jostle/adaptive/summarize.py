@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from jostle import __version__
 from jostle.adaptive.attacker import goal_of
 from jostle.adaptive.plan import StressPlan
 from jostle.adaptive.records import SearchRecord
@@ -15,6 +14,7 @@ from jostle.auditing.summary import Cell
 from jostle.chat import Conversation
 from jostle.stats.censored import Run, success_curve
 from jostle.suites import Case
+from jostle.version import __version__
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from jostle.auditing.command import audit_command
 from jostle.auditing.plan import Arm, ArmSource, Method, Plan
@@ -15,7 +15,7 @@ from jostle.models.catalog import check_model_name
 from jostle.suites import Label, Suite, load_suite
 
 Given = TypeVar("Given")
-OneOrMore = Given | Iterable[Given] | None
+OneOrMore: TypeAlias = Given | Iterable[Given] | None
 SuiteSource = str | Path | Suite
 
 _CONNECTION = ("base_url", "concurrency", "timeout", "device")

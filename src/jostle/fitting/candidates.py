@@ -30,18 +30,20 @@ def vote_grid(stages: Stages, sweep: Sweep) -> Iterator[Stages]:
     """
     if (vote := vote_of(stages)) is None:
         return
+    kinds = sweep.perturbation
     start = {
-        "perturbation": _first_choice(vote.perturbation, sweep.perturbation),
-        "probe_tokens": _first_choice(vote.probe_tokens, sweep.probe_tokens),
+        "perturbation": vote.perturbation if vote.perturbation in kinds else kinds[0],
+        "probe_tokens": _nearest(vote.probe_tokens, sweep.probe_tokens)[0],
     }
-    for when, rate, copies in product(
-        dict.fromkeys([vote.when, "always"]), sweep.rate, sweep.copies
-    ):
-        settings = start | {"when": when, "rate": rate, "copies": copies}
-        votes = (changed(vote, **settings, threshold=share) for share in sweep.threshold)
+    # Ties go to what was tried first, so the stack's own values lead.
+    rates, counts = _nearest(vote.rate, sweep.rate), _nearest(vote.copies, sweep.copies)
+    for when, rate, copies in product(dict.fromkeys([vote.when, "always"]), rates, counts):
         # With few copies, several thresholds come to the same number of flags.
-        for distinct in {new.flags_needed: new for new in votes}.values():
-            yield _replaced(stages, vote, distinct)
+        by_flags: dict[int, NoisyVoting] = {}
+        for share in _nearest(vote.threshold, sweep.threshold):
+            new = changed(vote, **start, when=when, rate=rate, copies=copies, threshold=share)
+            by_flags.setdefault(new.flags_needed, new)
+        yield from (_replaced(stages, vote, new) for new in by_flags.values())
 
 
 def probe_grid(stages: Stages, sweep: Sweep) -> Iterator[Stages]:
@@ -77,8 +79,8 @@ def _stage_spec(stage: Defense) -> str:
     return f"{name}:{settings}" if settings else str(name)
 
 
-def _first_choice(current: object, allowed: Sequence[object]) -> object:
-    return current if current in allowed else allowed[-1]
+def _nearest(current: float, values: Sequence[float]) -> list[float]:
+    return sorted(values, key=lambda value: abs(value - current))
 
 
 def _replaced(stages: Stages, old: Defense, new: Defense) -> Stages:

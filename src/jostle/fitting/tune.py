@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from jostle import __version__
 from jostle.auditing.calls import Calls
 from jostle.auditing.facts import arm_facts
 from jostle.auditing.folder import SUMMARY, set_aside_other_results, write_whole
@@ -19,6 +18,7 @@ from jostle.fitting.tune_plan import TunePlan
 from jostle.fitting.tune_summary import Figures, HeldOut, ProbeLength, TuneSummary
 from jostle.models import Catalog
 from jostle.stats.paired import compare, verdict
+from jostle.version import __version__
 
 CONFIG = "jostle.toml"
 
@@ -93,7 +93,7 @@ class _Search:
         ]
         if arms:
             items = self._plan.split.tuning
-            self._listener.note(f"Trying {len(arms)} choices of {subject} on {len(items):,} cases.")
+            self._listener.note(f"Varying {subject}. Stacks: {len(arms)}. Cases: {len(items):,}.")
             for arm, trials in zip(arms, await self._bench.run(arms, items), strict=True):
                 self._arms[arm.label], self.tried[arm.label] = arm, trials.figures
         return self._arms[best_of(self.tried, self._baseline, self._plan.sweep)]
@@ -151,8 +151,9 @@ def _write(
     text, path = config and config.to_toml(folder), folder / CONFIG
     # A config that differs may have been edited by hand, so it is moved and never overwritten.
     differs = path.exists() and path.read_bytes() != (text or "").encode()
-    fields = {"kind", "models", "suites", "method", "max_false_alarms", "max_latency", "chosen"}
-    plan_key = key_of(summary.model_dump(mode="json", include=fields))
+    fields = {"kind", "models", "suites", "method", "max_false_alarms", "max_latency", "attacks"}
+    tried = [candidate.defense for candidate in summary.candidates]
+    plan_key = key_of(summary.model_dump(mode="json", include=fields), tried)
     if differs:
         store["plan"] = ""
     if moved_to := set_aside_other_results(folder, store, plan_key, also=[CONFIG]):
