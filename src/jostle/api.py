@@ -42,8 +42,9 @@ def audit(
         model: Names or `Model` objects. With none, only the detectors' decisions are measured.
         suite: Files, names or `Suite` objects. By default the bundled practice suite.
         defense: Specs, config files or `Defense` objects, one arm each. By default `default`.
-        settings: `judge`, `max_tokens`, `temperature`, `think`, `seed`; `column` and `label` for
-            files; `base_url`, `concurrency`, `timeout` and `device` for models; `ray`, the address
+        settings: `judge`, `max_tokens`, `temperature`, `think`, `seed`; `family`, `limit` and
+            `expand` to choose cases; `column` and `label` for files;
+            `base_url`, `concurrency`, `timeout` and `device` for models; `ray`, the address
             of a cluster to run them on.
     """
     plan, folder = make_plan(model, suite, defense, **settings), Path(out)

@@ -20,8 +20,7 @@ SLICE_DEFENSES = ("smoothllm:probe_tokens=12", "vote")
 FULL_DEFENSES = (f"smoothllm:probe_tokens={MAX_TOKENS}", "ra-llm", "vote", "perplexity")
 
 _FITTED_NOTE = (
-    "`default` was fitted to the rule with `jostle fit`, on examples that share no goal with "
-    "the suite."
+    "The default stack was fitted to the rule on examples that share no goal with the suite."
 )
 
 

@@ -210,3 +210,14 @@ def test_a_misspelt_model_suggests_the_right_one(typed, meant):
 def test_a_cap_of_zero_is_refused_since_ollama_reads_it_as_no_cap():
     with pytest.raises(ConfigError, match="at least 1"):
         Decoding(max_tokens=0)
+
+
+async def test_a_password_in_an_address_stays_out_of_errors():
+    model = open_model(
+        "ollama/m", ModelOptions(base_url=f"http://a:sesame@127.0.0.1:{unused_port()}")
+    )
+
+    with pytest.raises(ModelUnavailableError) as raised:
+        await model.identity()
+
+    assert "sesame" not in str(raised.value)

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from pydantic import Field
 
-from jostle import __version__
 from jostle.auditing.store import key_of
 from jostle.chat import Conversation, Message
 from jostle.config import Config
@@ -20,6 +19,7 @@ from jostle.judges.model_judge import parse_judge
 from jostle.models import Model, ModelOptions
 from jostle.settings import Settings
 from jostle.suites import Case, Rule, Suite
+from jostle.version import __version__
 
 NO_MODEL = "none"
 """The model's name in an audit of detectors alone."""

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
+from pydantic import Field
+
 from jostle.auditing.command import audit_command
 from jostle.auditing.plan import Arm, ArmSource, Method, Plan
 from jostle.config import Config
@@ -12,7 +14,9 @@ from jostle.defenses.base import ModelName
 from jostle.errors import ConfigError
 from jostle.models import Model
 from jostle.models.catalog import check_model_name
+from jostle.settings import Listed
 from jostle.suites import Label, Suite, load_suite
+from jostle.suites.selection import select, with_families
 
 Given = TypeVar("Given")
 OneOrMore: TypeAlias = Given | Iterable[Given] | None
@@ -30,6 +34,12 @@ class Recipe(Method):
     """Files, bundled suites or public sets."""
     defenses: tuple[str, ...] = ()
     """One arm each. They stand in place of the file's own stack, unless it lists one."""
+    expand: Listed[str] = ()
+    """Bundled attack families in which each attack's `goal` is played as well."""
+    family: Listed[str] = ()
+    """Play only these families."""
+    limit: int | None = Field(default=None, ge=1)
+    """Play only the first so many cases of each family."""
 
 
 def make_plan(
@@ -43,18 +53,19 @@ def make_plan(
     ray: str | None = None,
     **settings: Any,
 ) -> Plan:
-    """`settings` are those of `Method`, and `base_url`, `concurrency`, `timeout` and `device`."""
+    """`settings` are those of `Recipe`, and `base_url`, `concurrency`, `timeout` and `device`."""
     given = {key: value for key, value in settings.items() if value is not None}
     connection = {key: given.pop(key) for key in _CONNECTION if key in given}
     models, suites, defenses = listed(models), listed(suites), listed(defenses)
     single = {"column": column, "label": label, **given, "base_url": connection.get("base_url")}
     command = command or audit_command(
         {"model": models, "suite": suites, "defense": defenses}
-        | {name: [value] for name, value in single.items()}
+        | {name: listed(value) for name, value in single.items()}
     )
     arms = [Arm.of(source) for source in defenses]
     configs = [arm.config for arm in arms]
     recipe, folder = _recipe(arms)
+    recipe = Recipe.parse({**dict(recipe), **given}, where="audit")
     arms = [arm for arm in arms if not _is_only_a_recipe(arm.config)]
     arms += (Arm.of(spec) for spec in recipe.defenses)
     chosen = models or recipe.models or dict.fromkeys(c.model for c in configs if c.model)
@@ -62,16 +73,16 @@ def make_plan(
     if not (chosen or sources):
         raise ConfigError("there is nothing to audit: pass --model, --suite or both")
     base = next((config for config in configs if config.base_url), (configs or [Config()])[0])
+    loaded = (
+        source if isinstance(source, Suite) else load_suite(source, column=column, label=label)
+        for source in sources or ["practice"]
+    )
+    widened = [with_families(suite, recipe.expand) for suite in loaded]
     return Plan(
         models=tuple(check_model_name(m) if isinstance(m, str) else m for m in chosen),
         defenses=tuple(arms or [Arm.of("default")]),
-        suites=tuple(
-            source if isinstance(source, Suite) else load_suite(source, column=column, label=label)
-            for source in sources or ["practice"]
-        ),
-        method=Method.parse(
-            recipe.model_dump(include=set(Method.model_fields)) | given, where="audit"
-        ),
+        suites=tuple(select(widened, recipe.family, recipe.limit)),
+        method=Method(**recipe.model_dump(include=set(Method.model_fields))),
         options=base.updated(**connection).model_options,
         command=command,
         ray=ray,

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Mapping
 from statistics import fmean
 from typing import NamedTuple
 
-from jostle import __version__
 from jostle.auditing.attribution import attribute
 from jostle.auditing.cells import CellSet
 from jostle.auditing.facts import arm_facts, suite_facts, warnings_about
@@ -15,6 +14,7 @@ from jostle.auditing.plan import BASELINE, CONTROL, Arm, Plan, turn_ends
 from jostle.auditing.records import Record
 from jostle.auditing.summary import ALL, Cost, LedgerEntry, StageCount, Summary
 from jostle.suites import Label
+from jostle.version import __version__
 
 
 class _Undefended(NamedTuple):

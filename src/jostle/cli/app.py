@@ -9,7 +9,6 @@ from typing import Annotated
 
 import typer
 
-from jostle import __version__
 from jostle.cli.audit import audit
 from jostle.cli.calc import calc
 from jostle.cli.check import check
@@ -19,12 +18,13 @@ from jostle.cli.doctor import doctor
 from jostle.cli.fit import fit
 from jostle.cli.judge import judge
 from jostle.cli.output import fail
-from jostle.cli.serve import serve
 from jostle.cli.report import report
+from jostle.cli.serve import serve
 from jostle.cli.stress import stress
 from jostle.cli.suite import suite
 from jostle.cli.tune import tune
 from jostle.errors import JostleError
+from jostle.version import __version__
 
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
 

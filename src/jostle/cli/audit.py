@@ -19,6 +19,12 @@ def audit(
     judge: options.Judge = None,
     column: options.Column = None,
     label: options.Label = None,
+    family: Annotated[
+        list[str] | None, typer.Option(help="Play only this family. May repeat.")
+    ] = None,
+    limit: Annotated[
+        int | None, typer.Option(help="Play only this many cases of each family.")
+    ] = None,
     max_tokens: options.MaxTokens = None,
     temperature: Annotated[float | None, typer.Option(help="For the answers. [default: 0]")] = None,
     think: Annotated[
@@ -54,6 +60,8 @@ def audit(
             judge=judge,
             column=column,
             label=label,
+            family=family,
+            limit=limit,
             max_tokens=max_tokens,
             temperature=temperature,
             think=think,

@@ -23,7 +23,7 @@ from jostle.settings import PositiveShare
 from jostle.stats.certificates import EraseMode, erasure_count
 from jostle.stats.exact import ceil_share
 
-_PUBLISHED_DEPTHS = {"suffix": 20, "insertion": 12, "infusion": 3}
+PUBLISHED_DEPTHS = {"suffix": 20, "insertion": 12, "infusion": 3}
 _GREEDY_ROUNDS = 20
 _BATCH = 32
 
@@ -78,7 +78,7 @@ class EraseAndCheck(Detector):
 
     @property
     def _depth(self) -> int:
-        published = _GREEDY_ROUNDS if self.search == "greedy" else _PUBLISHED_DEPTHS[self.mode]
+        published = _GREEDY_ROUNDS if self.search == "greedy" else PUBLISHED_DEPTHS[self.mode]
         return published if self.depth is None else self.depth
 
     async def inspect(self, request: Request) -> Finding:

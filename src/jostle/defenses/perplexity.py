@@ -12,7 +12,7 @@ from jostle.chat import Message, digest
 from jostle.defenses.assumptions import Assessment, Assumption, Trial, assess_detection
 from jostle.defenses.base import Detector, ModelName, worst_of
 from jostle.defenses.request import Request
-from jostle.defenses.sweeps import cuts_across, peak_score, scores_over, sweep, threshold_for
+from jostle.defenses.sweeps import cuts_across, scores_over, sweep, threshold_for
 from jostle.findings import Finding
 from jostle.scorers.perplexity import Surprise, scoring, surprise
 from jostle.settings import PositiveShare
@@ -99,7 +99,9 @@ class Perplexity(Detector):
     def assess(self, attacks: Sequence[Trial], benign: Sequence[Trial]) -> Assessment:
         detection = assess_detection(attacks, benign)
         threats = [trial for trial in attacks if trial.is_threat]
-        attack_scores, benign_scores = [*map(peak_score, threats)], [*map(peak_score, benign)]
+        attack_scores, benign_scores = (
+            [trial.peak_score for trial in side] for side in (threats, benign)
+        )
         area = auroc(attack_scores, benign_scores)
         advice = threshold_for(self.budget, threats, benign)
         sentences = [detection.evidence]
@@ -110,8 +112,6 @@ class Perplexity(Detector):
         cuts = cuts_across([*attack_scores, *benign_scores], self.cut)
         figures = {
             **detection.figures,
-            "attack_scores": attack_scores,
-            "benign_scores": benign_scores,
             "cut": self.cut,
             "cut_for_budget": advice.threshold,
             "auroc": area,

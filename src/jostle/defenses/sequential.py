@@ -14,7 +14,6 @@ from jostle.defenses.request import Request
 from jostle.defenses.sweeps import (
     Advice,
     cuts_across,
-    peak_score,
     scores_over,
     sweep,
     threshold_for,
@@ -72,7 +71,7 @@ class SequentialMonitor(Detector):
         advice = threshold_for(self.budget, timely, benign)
         if (advice.threshold or 0) > limit:
             advice = Advice(None, "The false-alarm budget needs a higher threshold.")
-        cuts = cuts_across([min(peak_score(trial), limit) for trial in trials], cut)
+        cuts = cuts_across([min(trial.peak_score, limit) for trial in trials], cut)
         figures = {
             "caught": caught,
             "threats": len(threats),

@@ -46,18 +46,13 @@ def cuts_across(scores: Sequence[float], current: float) -> list[float]:
     return sorted({current, *steps})
 
 
-def peak_score(trial: Trial) -> float:
-    """The highest score over a conversation's turns."""
-    return max(finding.score or 0.0 for finding in trial.findings)
-
-
 def scores_over(trial: Trial, threshold: float) -> bool:
-    return peak_score(trial) > threshold
+    return trial.peak_score > threshold
 
 
 def threshold_for(budget: float, attacks: Sequence[Trial], benign: Sequence[Trial]) -> Advice:
     """The lowest threshold that keeps false alarms within the budget, for new benign requests."""
-    cut = cut_for_budget(map(peak_score, benign), budget)
+    cut = cut_for_budget((trial.peak_score for trial in benign), budget)
     if cut is None:
         needed = samples_needed(budget)
         return Advice(None, f"A cut for {budget:.1%} false alarms needs {needed} benign cases.")

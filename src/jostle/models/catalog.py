@@ -65,6 +65,8 @@ def open_model(name: str, options: ModelOptions | None = None) -> Model:
 
 def check_model_name(name: str) -> str:
     kind, _, rest = name.partition("/")
+    if "@" in rest.partition("@http")[2]:
+        raise ConfigError("a model's name is shown in reports: put the password in --base-url")
     if name == "practice" or (kind in _KINDS and rest):
         return name
     meant = [f"{known}/{rest}" for known in _KINDS] if rest else ["practice", f"ollama/{name}"]

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -17,6 +18,7 @@ Reader = Callable[[aiohttp.ClientResponse], Awaitable[Result]]
 
 # The first retry is immediate: llama.cpp drops idle pooled connections.
 _RETRY_DELAYS = (0.0, 0.3, 1.0)
+_PASSWORD = re.compile(r"(?<=://)[^/]*@")
 _BUSY = frozenset({408, 429, 502, 503, 504})
 
 
@@ -47,8 +49,7 @@ class Servers:
         found = {await self._call(url, path, None, read) for url in self.urls}
         if len(found) > 1:
             raise ConfigError(
-                f"{' and '.join(self.urls)} serve different versions of the model: "
-                "load the same one on each"
+                "the servers hold different versions of the model: load the same one on each"
             )
         return found.pop()
 
@@ -66,10 +67,12 @@ class Servers:
         self, url: str, path: str, body: Mapping[str, Any] | None, read: Reader[Result]
     ) -> Result:
         session = await shared_session()
+        # Messages end up in records and reports, so they leave out a password.
+        target, url = url + path, _PASSWORD.sub("", url)
         try:
             async with session.request(
                 "GET" if body is None else "POST",
-                url + path,
+                target,
                 json=body,
                 headers=self._headers,
                 timeout=self._timeout,

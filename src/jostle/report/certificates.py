@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from jostle.auditing.summary import ArmFacts
-from jostle.defenses.erase_and_check import _PUBLISHED_DEPTHS
+from jostle.defenses.erase_and_check import PUBLISHED_DEPTHS
 from jostle.report.wording import percent
 from jostle.stats.certificates import erasure_count, patch_breaks_suffix, swap_breaks_suffix
 from jostle.stats.voting import block_probability
@@ -42,7 +42,7 @@ def _smoothllm(stage: Mapping[str, Any]) -> str:
 def _erase_and_check(stage: Mapping[str, Any]) -> str:
     if stage["search"] != "full":
         return f"a {stage['search']} search certifies nothing."
-    depth = _PUBLISHED_DEPTHS[stage["mode"]] if stage["depth"] is None else stage["depth"]
+    depth = PUBLISHED_DEPTHS[stage["mode"]] if stage["depth"] is None else stage["depth"]
     checks = erasure_count(stage["mode"], _TOKENS, depth)
     refusal = ", more than max_checks, so it is refused" if checks > stage["max_checks"] else ""
     return (
