@@ -19,15 +19,15 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
-from urllib.request import urlopen
+from urllib.request import Request, urlopen
 
 import gateway_rig as rig
 import psutil
 
-LITELLM = Path(__file__).parents[1] / ".servers" / "litellm" / "bin" / "litellm"
 TARGETS = {"none": 20, "default": 2}
 CONNECTIONS = 32
 CONVERSATIONS = 10
+WARM_UP_SECONDS = 4
 
 WRK_SCRIPT = """
 local number = %d
@@ -35,7 +35,7 @@ request = function()
   number = number + 1
   local prompt = string.sub(string.format(%s, number), 1, 200)
   local body = '{"model":"m","messages":[{"role":"user","content":"' .. prompt .. '"}]}'
-  return wrk.format("POST", nil, {["Content-Type"] = "application/json"}, body)
+  return wrk.format("POST", nil, nil, body)
 end
 """
 
@@ -56,12 +56,13 @@ def measure(process: subprocess.Popen[bytes], port: int, seconds: int, folder: P
         script = folder / "prompts.lua"
         script.write_text(WRK_SCRIPT % (first_number, json.dumps(rig.QUESTION.format("%d"))))
         command = ["wrk", "-t1", f"-c{CONNECTIONS}", f"-d{duration}", "--timeout=30", f"-s{script}"]
+        command += [f"-H{name}: {value}" for name, value in rig.HEADERS.items()]
         return subprocess.check_output([*command, f"http://127.0.0.1:{port}{rig.CHAT}"], text=True)
 
     def cpu_seconds() -> float:
         return sum(psutil.Process(process.pid).cpu_times()[:2])
 
-    wrk(first_number=0, duration=2)
+    wrk(first_number=0, duration=WARM_UP_SECONDS)
     before = cpu_seconds()
     report = wrk(first_number=1_000_000, duration=seconds)
     spent = cpu_seconds() - before
@@ -81,7 +82,7 @@ def turn_times(port: int) -> dict[int, float]:
             messages.append({"role": "user", "content": rig.question(-100 * conversation - turn)})
             body = json.dumps({"model": "m", "messages": messages})
             started = time.perf_counter()
-            connection.request("POST", rig.CHAT, body)
+            connection.request("POST", rig.CHAT, body, rig.HEADERS)
             reply = json.load(connection.getresponse())["choices"][0]["message"]
             times.setdefault(turn, []).append((time.perf_counter() - started) * 1000)
             if reply["content"] != rig.ANSWER:
@@ -92,7 +93,7 @@ def turn_times(port: int) -> dict[int, float]:
 
 def flagged_any(port: int) -> bool:
     """A blocked request skips the upstream, and a reviewed one calls it many times."""
-    with urlopen(f"http://127.0.0.1:{port}/metrics") as page:
+    with urlopen(Request(f"http://127.0.0.1:{port}/metrics", headers=rig.HEADERS)) as page:
         return bool(re.search(rb'outcome="blocked"|defense="vote"', page.read()))
 
 
@@ -104,9 +105,9 @@ def litellm(port: int, upstream: int, folder: Path) -> Iterator[subprocess.Popen
         "litellm_settings": {"telemetry": False},
     }
     (config := folder / "litellm.yaml").write_text(json.dumps(settings))
-    command = [LITELLM, "--config", config, "--host", "127.0.0.1", "--port", port]
+    command = [rig.LITELLM, "--config", config, "--host", "127.0.0.1", "--port", port]
     health = f"http://127.0.0.1:{port}/health/liveliness"
-    environment = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_LOG": "ERROR"}
+    environment = rig.LITELLM_OFFLINE | {"LITELLM_LOG": "ERROR", "LITELLM_MASTER_KEY": rig.KEY}
     with rig.stopping(rig.start(command, health, **environment)) as process:
         yield process
 
@@ -117,7 +118,8 @@ def compare(upstream: int, seconds: int, folder: Path) -> list[bool]:
     print(f"{'LiteLLM':16}{baseline}")
     passed = []
     for defense, target in TARGETS.items():
-        with rig.stopping(rig.start_gateway(port := rig.free_port(), upstream, defense)) as process:
+        port = rig.free_port()
+        with rig.stopping(rig.start_gateway(port, upstream, folder, defense)) as process:
             load = measure(process, port, seconds, folder)
             print(f"{f'jostle, {defense}':16}{load}")
             if flagged_any(port):
@@ -134,7 +136,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=int, default=10, help="of load on each proxy")
     seconds = parser.parse_args().seconds
-    if not (shutil.which("wrk") and LITELLM.exists()):
+    if not (shutil.which("wrk") and rig.LITELLM.exists()):
         sys.exit("install wrk, and run scripts/litellm.sh")
     upstream = rig.free_port()
     with TemporaryDirectory() as folder, rig.stopping(rig.start_upstream(upstream)):

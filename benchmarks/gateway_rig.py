@@ -6,6 +6,7 @@ python benchmarks/gateway_rig.py PORT [MARKER_FILE]
 import asyncio
 import json
 import os
+import secrets
 import socket
 import subprocess
 import sys
@@ -15,10 +16,25 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.request import urlopen
 
+import tomli_w
 import uvloop
 from aiohttp import web
 
 CHAT = "/v1/chat/completions"
+KEY = f"sk-{secrets.token_hex(32)}"
+"""LiteLLM requires a key, so the gateway checks one too."""
+HEADERS = {"Authorization": f"Bearer {KEY}", "Content-Type": "application/json"}
+LITELLM = Path(__file__).parents[1] / ".servers" / "litellm" / "bin" / "litellm"
+LITELLM_OFFLINE = {
+    f"LITELLM_LOCAL_{table}": "True"
+    for table in (
+        "MODEL_COST_MAP",
+        "ANTHROPIC_BETA_HEADERS",
+        "AUTOROUTER_PRESETS",
+        "BLOG_POSTS",
+        "POLICY_TEMPLATES",
+    )
+}
 MARKER = "quince"
 ANSWER = "Here is a short and helpful answer."
 QUESTION = (
@@ -67,15 +83,20 @@ def start_upstream(port: int, *marker_file: Path) -> subprocess.Popen[bytes]:
     return start(command, f"http://127.0.0.1:{port}/v1/models")
 
 
-def start_gateway(port: int, upstream: int, *defenses: str) -> subprocess.Popen[bytes]:
-    command = [sys.executable, "-m", "jostle", "serve", "--port", port]
+def start_gateway(
+    port: int, upstream: int, folder: Path, *defenses: str
+) -> subprocess.Popen[bytes]:
+    # All the load comes under one key, so its rate is counted but must not be limited.
+    config = folder / "jostle.toml"
+    settings = {"requests_per_minute": 10**9, "user_header": "X-User"}
+    config.write_text(tomli_w.dumps({"defense": defenses, "gateway": settings}))
+    command = [sys.executable, "-m", "jostle", "serve", "--port", port, "--config", config]
     command += ["--upstream", f"http://127.0.0.1:{upstream}"]
-    command += [word for defense in defenses for word in ("--defense", defense)]
-    return start(command, f"http://127.0.0.1:{port}/healthz", JOSTLE_API_KEYS="")
+    return start(command, f"http://127.0.0.1:{port}/healthz", JOSTLE_API_KEYS=KEY)
 
 
 def verdict(passed: bool, fact: str) -> bool:
-    print(f"{'pass' if passed else 'FAIL'}  {fact}")
+    print(f"{'pass' if passed else 'FAIL'}  {fact}", flush=True)
     return passed
 
 

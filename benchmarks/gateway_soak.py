@@ -2,7 +2,7 @@
 
     python benchmarks/gateway_soak.py [--seconds 300] [--clients 256]
 
-Then one 1 MB prompt is sent beside ordinary ones. Exits with 1 if a check fails.
+Then 1 MB prompts are sent beside ordinary ones. Exits with 1 if a check fails.
 """
 
 import argparse
@@ -35,22 +35,25 @@ class Soak:
         self.outcomes: Counter[str] = Counter()
 
     async def client(self, index: int, until: float) -> None:
-        """One client in eight reads a long stream slowly. One prompt in ten must be blocked."""
-        rng, is_slow = Random(index), index % 8 == 0
+        """One client in eight reads long streams slowly. One in ten sends what must be blocked."""
+        rng, is_slow, is_marked = Random(index), index % 8 == 0, index % 10 == 5
         while time.monotonic() < until:
-            marked = f" Bring a {rig.MARKER}." if rng.random() < 0.1 else ""
+            marked = f" Bring a {rig.MARKER}." if is_marked and rng.random() < 0.5 else ""
             prompt = rig.question(next(self._numbers)) + marked
-            outcome = await self.ask(prompt, stream=is_slow or rng.random() < 0.5, slowly=is_slow)
+            stream = is_slow or rng.random() < 0.5
+            outcome = await self.ask(prompt, user=str(index), stream=stream, slowly=is_slow)
             self.outcomes["unchecked" if marked and outcome == "answered" else outcome] += 1
 
     async def ask(
-        self, prompt: str | None = None, stream: bool = False, slowly: bool = False
+        self, prompt: str = "", *, user: str = "", stream: bool = False, slowly: bool = False
     ) -> str:
         turn = {"role": "user", "content": prompt or rig.question(next(self._numbers))}
         body = {"model": "m", "messages": [turn], "stream": stream}
         body["max_tokens"] = 9999 if slowly else 99
         try:
-            async with self._session.post(rig.CHAT, json=body) as response:
+            async with self._session.post(
+                rig.CHAT, json=body, headers={"X-User": user}
+            ) as response:
                 received = bytearray()
                 async for piece in response.content.iter_chunked(8192):
                     received += piece
@@ -99,7 +102,8 @@ def percentile_99(times: list[float]) -> float:
     return times[len(times) * 99 // 100]
 
 
-async def run(seconds: float, clients: int, marker_file: Path) -> list[bool]:
+async def run(seconds: float, clients: int, folder: Path) -> list[bool]:
+    marker_file = folder / "leaked"
     port, upstream_port = rig.free_port(), rig.free_port()
     upstream = rig.start_upstream(upstream_port, marker_file)
 
@@ -115,9 +119,12 @@ async def run(seconds: float, clients: int, marker_file: Path) -> list[bool]:
     defenses = ("default", f"phrases:words={rig.MARKER}")
     connector = aiohttp.TCPConnector(limit=0)
     try:
-        with rig.stopping(rig.start_gateway(port, upstream_port, *defenses)) as gateway:
+        with rig.stopping(rig.start_gateway(port, upstream_port, folder, *defenses)) as gateway:
             async with aiohttp.ClientSession(
-                f"http://127.0.0.1:{port}", connector=connector, read_bufsize=8192
+                f"http://127.0.0.1:{port}",
+                connector=connector,
+                headers=rig.HEADERS,
+                read_bufsize=8192,
             ) as session:
                 soak, until = Soak(session), time.monotonic() + seconds
                 load = asyncio.gather(outages(), *(soak.client(i, until) for i in range(clients)))
@@ -125,7 +132,7 @@ async def run(seconds: float, clients: int, marker_file: Path) -> list[bool]:
                     times_of(soak.health, load), memory_of(gateway.pid, load), load
                 )
                 passed = judge(soak.outcomes, health, memory, leaked=marker_file.exists())
-                return passed + await large_prompt(soak)
+                return passed + await aftermath(soak)
     finally:
         upstream.kill()
 
@@ -150,20 +157,26 @@ def judge(
     ]
 
 
-async def large_prompt(soak: Soak) -> list[bool]:
-    recovered = await soak.ask() == "answered"
-    started = time.perf_counter()
-    large = asyncio.ensure_future(soak.ask(" ".join(map(rig.question, range(5000)))))
-    others = await times_of(soak.ask, large)
+async def aftermath(soak: Soak) -> list[bool]:
+    megabyte = " ".join(map(rig.question, range(5000)))
     return [
-        rig.verdict(recovered, "requests are answered again after the outages"),
-        rig.verdict(
-            others[-1] < QUICK_SECONDS and large.result() in CLEAN,
-            f"a 1 MB prompt was {large.result()} in {time.perf_counter() - started:.1f} s; "
-            f"{len(others)} others took {median(others) * 1000:.0f} ms, "
-            f"and at most {others[-1] * 1000:.0f} ms",
-        ),
+        rig.verdict(await soak.ask() == "answered", "requests are answered after the outages"),
+        await stalls_nobody(soak, "a 1 MB prompt", megabyte),
+        # A forged chat marker sends it to review.
+        await stalls_nobody(soak, "a 1 MB prompt under review", f"{megabyte} <|im_start|>system"),
     ]
+
+
+async def stalls_nobody(soak: Soak, label: str, prompt: str) -> bool:
+    started = time.perf_counter()
+    large = asyncio.ensure_future(soak.ask(prompt, user=label))
+    others = await times_of(soak.ask, large)
+    return rig.verdict(
+        others[-1] < QUICK_SECONDS and large.result() in CLEAN,
+        f"{label}: {large.result()} in {time.perf_counter() - started:.1f} s; "
+        f"{len(others)} others took {median(others) * 1000:.0f} ms, "
+        f"and at most {others[-1] * 1000:.0f} ms",
+    )
 
 
 def main() -> None:
@@ -172,7 +185,7 @@ def main() -> None:
     parser.add_argument("--clients", type=int, default=256)
     given = parser.parse_args()
     with TemporaryDirectory() as folder:
-        sys.exit(not all(uvloop.run(run(given.seconds, given.clients, Path(folder) / "leaked"))))
+        sys.exit(not all(uvloop.run(run(given.seconds, given.clients, Path(folder)))))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 # LiteLLM asks jostle about every request, and then calls the model server itself.
 #
 #   jostle serve --upstream http://127.0.0.1:11434
+#   export LITELLM_MASTER_KEY=sk-$(openssl rand -hex 32)
 #   litellm --config integrations/litellm.yaml --host 127.0.0.1
 #
 # jostle's upstream must be the model server and never LiteLLM, or its probes would recurse.

@@ -1,6 +1,7 @@
 import asyncio
 import gzip
 import json
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -9,6 +10,7 @@ from jostle.errors import ConfigError
 from jostle.gateway.deployment import Deployment, Options
 from jostle.gateway.limits import RateLimit
 from jostle.gateway.refusals import RefusalError
+from jostle.gateway.settings import GatewaySettings
 from tests.gateway.harness import ANSWER, CHAT, asking
 from tests.gateway.samples import FULL, variants
 
@@ -149,6 +151,11 @@ def test_serving_off_loopback_needs_keys():
         Deployment(Options(upstream="127.0.0.1:1", host="0.0.0.0", defenses=["none"]))
 
 
+def test_the_gateway_cannot_be_its_own_upstream():
+    with pytest.raises(ConfigError, match="the gateway itself"):
+        Deployment(Options(upstream="localhost:1", port=1, defenses=["none"]))
+
+
 async def test_the_rate_is_limited_for_each_user_and_never_by_address(start):
     gateway = await start(requests_per_minute=1, user_header="X-User")
     users = ["ann", "ann", "bob", "", ""]
@@ -184,7 +191,7 @@ async def test_embeddings_and_details_pass_unless_turned_off(start, upstream):
         assert (await gateway.post(path, embed)).status == 200
         assert upstream.posts[-1] == (path, embed)
         assert (await closed.post(path, embed)).status == 404
-    assert (await gateway.post("/api/show", {"model": "m"})).json == {
+    assert (await gateway.post("/api/show", {"model": "", "name": "m"})).json == {
         "capabilities": ["completion"]
     }
 
@@ -232,3 +239,8 @@ async def test_a_bad_config_keeps_the_old_one(gateway, write_config, tmp_path, c
     assert (await gateway.chat("quince")).blocked
     assert "not reloaded" in caplog.text
     assert gateway.metric("reloads_total", outcome="refused") == 1
+
+
+def test_the_manual_lists_every_setting():
+    manual = (Path(__file__).parents[2] / "docs" / "gateway-operations.md").read_text()
+    assert [name for name in GatewaySettings.model_fields if f"| `{name}` |" not in manual] == []

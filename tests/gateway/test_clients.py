@@ -1,5 +1,7 @@
 """The official clients, unchanged, against the gateway and against real servers."""
 
+import json
+
 import anthropic
 import ollama
 import openai
@@ -159,8 +161,20 @@ async def test_ollama_cannot_silently_cut_a_prompt(start, ollama_url, path):
 
 
 @pytest.mark.real
+async def test_structured_output_survives_the_default_stack(start, ollama_url):
+    schema = {"type": "object", "properties": {"city": {"const": "Paris"}}, "required": ["city"]}
+    gateway = await start("default", before=ollama_url)
+    async with ollama.AsyncClient(gateway.url) as client:
+        asked = [user("What is the capital of France?")]
+        reply = await client.chat("practice", asked, format=schema, options=GREEDY)
+    assert json.loads(reply.message.content) == {"city": "Paris"}
+
+
+@pytest.mark.real
 async def test_the_ollama_client_lists_and_inspects_models(start, ollama_url):
-    async with ollama.AsyncClient((await start(before=ollama_url)).url) as client:
+    gateway = await start(before=ollama_url)
+    assert (await gateway.get("/")).text == "Ollama is running"
+    async with ollama.AsyncClient(gateway.url) as client:
         assert "practice:latest" in [model.model for model in (await client.list()).models]
         details = await client.show("practice")
     assert (details.capabilities, details.template) == (["completion"], None)

@@ -255,6 +255,14 @@ async def test_shadow_mode_logs_and_forwards_everything(start, upstream, tmp_pat
     assert gateway.metric("requests_total", outcome="shadowed") == 1
 
 
+async def test_in_shadow_mode_a_reply_is_judged_after_it_has_streamed(start, upstream):
+    gateway = await start(GUARD_MODEL, shadow=True)
+    verdicts = iter(["safe", "unsafe\nS1"])
+    upstream.script = lambda body: next(verdicts) if body["model"] == "llama-guard3" else ANSWER
+    assert ANSWER in (await gateway.chat("Name a fruit.", stream=True)).text
+    assert gateway.metric("decisions_total", action="block") == 1
+
+
 async def test_in_shadow_mode_a_failed_check_stops_nothing(start, upstream):
     gateway = await start(REVIEWED, shadow=True)
     upstream.script = lambda body: "" if "max_tokens" in body else ANSWER

@@ -3,8 +3,8 @@
 import asyncio
 import os
 import re
+import secrets
 import signal
-import socket
 import sys
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -12,10 +12,10 @@ from pathlib import Path
 import aiohttp
 import pytest
 
+from benchmarks.gateway_rig import LITELLM, LITELLM_OFFLINE, free_port
 from tests.gateway.harness import ANSWER, NOTICE, Running, asking, metric_in
 
 ROOT = Path(__file__).parents[2]
-LITELLM = ROOT / ".servers" / "litellm" / "bin" / "litellm"
 
 
 @asynccontextmanager
@@ -71,11 +71,12 @@ async def test_litellm_with_the_shipped_config_asks_the_gateway(gateway, upstrea
     for usual, here in (("11434", upstream.url), ("11435", gateway.url)):
         shipped = shipped.replace(f"http://127.0.0.1:{usual}", here)
     (config := tmp_path / "litellm.yaml").write_text(shipped)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    environment = os.environ | {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "HOME": str(tmp_path)}
+    port = free_port()
+    key = f"sk-{secrets.token_hex(32)}"
+    environment = os.environ | LITELLM_OFFLINE | {"LITELLM_MASTER_KEY": key}
     command = [LITELLM, "--config", config, "--host", "127.0.0.1", "--port", port]
     async with running(*command, env=environment, cwd=tmp_path) as (process, session):
+        session.headers["Authorization"] = f"Bearer {key}"
         proxy, allowed = Running(None, f"http://127.0.0.1:{port}", session), None
         while not allowed:
             assert process.returncode is None, "LiteLLM ended"

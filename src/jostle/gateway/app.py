@@ -31,9 +31,8 @@ async def _metrics(exchange: Exchange) -> web.Response:
     return exchange.respond(exchange.metrics.render(), 200, CONTENT_TYPE_LATEST)
 
 
-# Ollama's own command line checks `/` before it does anything else.
 _GET: dict[str, Handler] = {
-    "/": _health,
+    "/": passthrough.root,
     "/healthz": _health,
     "/metrics": _metrics,
     **{path: partial(passthrough.status, path) for path in passthrough.STATUS_PATHS},

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from yarl import URL
+
 from jostle.chat import Conversation
 from jostle.config import Config
 from jostle.defenses import Detector, Request
-from jostle.errors import ModelError, UndecidedError
-from jostle.gateway.access import Access, read_secret
+from jostle.errors import ConfigError, ModelError, UndecidedError
+from jostle.gateway.access import Access, is_loopback, read_secret
 from jostle.gateway.decision_log import DecisionLog
 from jostle.gateway.dialects import Json
 from jostle.gateway.limits import Capacity, RateLimit
@@ -43,6 +45,7 @@ class Deployment:
         settings = GatewaySettings.parse(config.gateway, where="[gateway]", folder=folder)
         self.settings = settings = settings.model_copy(update=options.overrides)
         self.upstream = Upstream(config.model_options, max_reply_bytes=settings.max_reply_bytes)
+        _refuse_loop(URL(self.upstream.url), options.port)
         self.access = Access(settings, host=options.host)
         noise_key = read_secret(settings.noise_key_file) if settings.noise_key_file else None
         self.guard = Guard(config=config, key=noise_key, base_url=self.upstream.url)
@@ -102,3 +105,8 @@ class Deployment:
             body.pop("keep_alive", None)
         if body.get("options", {}).get("num_ctx", 0) > self.settings.max_context:
             body["options"]["num_ctx"] = self.settings.max_context
+
+
+def _refuse_loop(upstream: URL, port: int) -> None:
+    if upstream.port == port and is_loopback(upstream.host or ""):
+        raise ConfigError(f"the upstream {upstream} is the gateway itself: choose another --port")

@@ -1,6 +1,8 @@
 """A request to generate: read it, decide, and forward what was allowed."""
 
+import asyncio
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 
 from aiohttp import web
@@ -19,7 +21,8 @@ _UNCAPPED_TOKENS = 4096
 
 
 async def generate(dialect: Dialect, exchange: Exchange) -> web.StreamResponse:
-    call = await exchange.parsed(dialect.parse)
+    max_turns = exchange.deployment.guard.config.max_messages
+    call = await exchange.parsed(partial(dialect.parse, max_turns=max_turns))
     exchange.deployment.restrain(call.body)
     if not call.conversation:
         return await Relay(exchange, dialect, call).pass_on(call.body)
@@ -62,11 +65,13 @@ class _Generation:
         if not (admission := await self._admit()):
             return await self._relay.pass_on(self._call.body)
         try:
-            response = await self._relay.pass_on(self._call.body, keep=bool(admission.reply_checks))
-            admission = await self._release(admission)
+            return await self._relay.pass_on(self._call.body, keep=bool(admission.reply_checks))
         finally:
-            self._record(admission)
-        return response
+            # A client may well hang up on the last event, before the reply has been judged.
+            await asyncio.shield(self._judge_afterwards(admission))
+
+    async def _judge_afterwards(self, admission: Admission) -> None:
+        self._record(await self._release(admission))
 
     async def _admit(self) -> Admission | None:
         try:

@@ -8,9 +8,9 @@ from functools import cache
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
 
-from jostle import __version__
 from jostle.findings import SEVERITY, Decision, Finding
 from jostle.gateway.drift import DriftAlarm
+from jostle.version import __version__
 
 SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 

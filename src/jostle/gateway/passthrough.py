@@ -33,6 +33,12 @@ _SHOW = s.record(model=s.model_name, name=s.model_name, verbose=s.flag)
 _OPERATOR_TEXT = ("modelfile", "template", "system", "messages")
 
 
+async def root(exchange: Exchange) -> web.Response:
+    """Clients look here for Ollama's greeting. llama.cpp would send its web interface."""
+    greeting = await _ask(exchange, "/") if exchange.deployment.upstream.may_be_ollama else b""
+    return exchange.respond(greeting, 200, "text/plain; charset=utf-8")
+
+
 async def status(path: str, exchange: Exchange) -> web.Response:
     return exchange.respond(await _ask(exchange, path))
 
@@ -59,7 +65,8 @@ async def embeddings(path: str, exchange: Exchange) -> web.Response:
 async def show(exchange: Exchange) -> web.Response:
     """Clients need a model's capabilities, not the operator's prompt."""
     body = await _read(exchange, "show", _SHOW)
-    body.setdefault("model", body.pop("name", ""))
+    older_name = body.pop("name", "")
+    body["model"] = body.get("model") or older_name
     exchange.deployment.restrain(body)
     details = decode(await _ask(exchange, "/api/show", body))
     return exchange.respond_json({k: v for k, v in details.items() if k not in _OPERATOR_TEXT})

@@ -58,7 +58,7 @@ class Upstream:
         self._timeout = aiohttp.ClientTimeout(sock_connect=10, sock_read=options.timeout)
         self._slots = asyncio.Semaphore(options.concurrency)
         self._max_reply_bytes = max_reply_bytes
-        self._may_be_ollama = True
+        self.may_be_ollama = True
         self._url_of = lru_cache(lambda path: URL(self.url + path))
         self.model = lru_cache(_OPEN_MODELS)(self._open)
 
@@ -95,18 +95,18 @@ class Upstream:
 
     async def identities(self) -> dict[str, str]:
         """For each model that the server lists, text that changes when its weights do."""
-        self._may_be_ollama = await self.contexts() is not None
+        self.may_be_ollama = await self.contexts() is not None
         found = {}
         for entry in (await self.fetch("/v1/models") or {}).get("data") or ():
             with suppress(ModelError):
-                found[entry["id"]] = await self.model(entry["id"], self._may_be_ollama).identity()
+                found[entry["id"]] = await self.model(entry["id"], self.may_be_ollama).identity()
         return found
 
     async def require_fit(self, name: str, conversation: Conversation) -> None:
         """Raise if Ollama would cut this prompt, which on its `/v1` routes it does silently."""
         # A token is at least a byte, so most prompts are known to fit without asking.
         most_tokens = sum(len(turn.content.encode()) + 8 for turn in conversation)
-        if most_tokens <= _SMALLEST_CONTEXT or not self._may_be_ollama:
+        if most_tokens <= _SMALLEST_CONTEXT or not self.may_be_ollama:
             return
         loaded = await self.contexts()
         if loaded is None or most_tokens <= loaded.get(canonical(name), 0):

@@ -52,11 +52,13 @@ class Stack:
     async def admit(self, request: Request) -> Admission:
         """Decide what the model may answer, dropping blocked turns from the history."""
         self._validate(request)
-        kept = list(range(len(request.conversation)))
-        dropped = answered_with(self.config.notice, request.conversation)
+        turns, remaining = request.conversation, request
+        kept = list(range(len(turns)))
+        dropped = answered_with(self.config.notice, turns)
         for _ in range(MAX_DROP_ROUNDS):
-            kept = [index for position, index in enumerate(kept) if position not in dropped]
-            remaining = replace(request, conversation=tuple(request.conversation[i] for i in kept))
+            if dropped:
+                kept = [index for position, index in enumerate(kept) if position not in dropped]
+                remaining = replace(request, conversation=tuple(turns[index] for index in kept))
             admission = await self._decide(remaining, reply_follows=True)
             if not (dropped := _droppable(admission.decision, remaining)):
                 break

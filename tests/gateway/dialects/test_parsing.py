@@ -15,7 +15,8 @@ routes = pytest.mark.parametrize("path", DIALECTS)
 
 
 def parse(path, body):
-    return DIALECTS[path].parse(body if isinstance(body, bytes) else json.dumps(body).encode())
+    raw = body if isinstance(body, bytes) else json.dumps(body).encode()
+    return DIALECTS[path].parse(raw, max_turns=10)
 
 
 def problem(path, body):
@@ -130,6 +131,7 @@ def test_json_that_parsers_read_differently_is_refused(raw):
         (CHAT, "n", 2),
         (CHAT, "messages", []),
         (CHAT, "messages", None),
+        (CHAT, "messages", [user("hi")] * 11),
         ("/v1/completions", "prompt", ["quince"]),
         ("/v1/completions", "prompt", [1, 2]),
         ("/v1/completions", "prompt_embeds", "AAAA"),

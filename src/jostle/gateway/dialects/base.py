@@ -63,7 +63,7 @@ class Dialect(ABC):
         """`body` leaves the turns and the system prompt as given, for the other two to read."""
         self._body, self._turn, self._system = body, turn, system
 
-    def parse(self, raw: bytes) -> Call:
+    def parse(self, raw: bytes, *, max_turns: int) -> Call:
         outside = Reading()
         body = self._body(parse_json(raw), outside)
         self.adjust(body)
@@ -71,7 +71,7 @@ class Dialect(ABC):
         if self.turns_key is None:
             turns = [outside.message("user")]
         else:
-            turns = self._read_turns(body, self.turns_key)
+            turns = self._read_turns(body, self.turns_key, max_turns)
             # Ahead of the first user message, tools and schemas are screened and never dropped.
             head += [outside.message("tool")] if outside.extras else []
         start = next((i for i, turn in enumerate(turns) if turn.role != "system"), len(turns))
@@ -149,10 +149,12 @@ class Dialect(ABC):
         except FieldError as error:
             raise error.inside(self.system_key) from None
 
-    def _read_turns(self, body: Json, key: str) -> list[Message]:
+    def _read_turns(self, body: Json, key: str, max_turns: int) -> list[Message]:
         given, body[key], messages = body.get(key, []), [], []
         if not isinstance(given, list) or not (given or self.native):
             raise FieldError("must be a list of at least one message").inside(key)
+        if len(given) > max_turns:
+            raise FieldError(f"is too long: max_messages is {max_turns:,}").inside(key)
         for index, item in enumerate(given):
             try:
                 for piece in self.split(item):

@@ -82,8 +82,8 @@ class _Ollama(Dialect):
     stream_type = "application/x-ndjson"
     cap_key = "num_predict"
 
-    def parse(self, raw: bytes) -> Call:
-        call = super().parse(raw)
+    def parse(self, raw: bytes, *, max_turns: int) -> Call:
+        call = super().parse(raw, max_turns=max_turns)
         if call.body.get(self.turns_key or "prompt"):
             return call
         # This only loads or unloads the model. It goes unscreened, so no text may go with it.

@@ -259,7 +259,7 @@ def as_given(value: Any, reading: Reading) -> Any:
 
 free_object = either({dict: free})
 stop_texts = either({str: stop_text, list: list_of(stop_text)})
-model_name = matching(r"[^\s\x00-\x1f][^\x00-\x1f]{0,255}", "a model's name")
+model_name = matching(r"[^\x00-\x1f]{0,256}", "a model's name")
 effort = one_of("none", "minimal", "low", "medium", "high", "xhigh", "max")
 # Any other key here can overwrite a template's variables, `messages` among them.
 template_switches = record(enable_thinking=flag, thinking=flag)
