@@ -43,6 +43,11 @@ async def gather(work: Iterable[Awaitable[Result]]) -> list[Result]:
             task.cancel()
 
 
+async def off_loop(work: Callable[[], Result], *, unless: bool) -> Result:
+    """Run blocking work in a thread, unless it is known to be quicker than the hand-over."""
+    return work() if unless else await asyncio.to_thread(work)
+
+
 async def map_in_order(
     work: Callable[[Item], Awaitable[Result]], items: Iterable[Item], *, limit: int
 ) -> AsyncIterator[Result]:

@@ -1,9 +1,9 @@
 """The shortest way to write a detector: one plain function of a text."""
 
-import asyncio
 from abc import abstractmethod
 from typing import ClassVar
 
+from jostle.concurrency import off_loop
 from jostle.defenses.base import Detector, worst_of
 from jostle.defenses.request import Request
 from jostle.findings import Finding
@@ -24,6 +24,6 @@ class TextDetector(Detector):
         def examine_all() -> Finding:
             return worst_of({index: self.examine(text) for index, text in texts.items()})
 
-        if sum(map(len, texts.values())) <= self.inline_chars:
-            return examine_all()
-        return await asyncio.to_thread(examine_all)
+        return await off_loop(
+            examine_all, unless=sum(map(len, texts.values())) <= self.inline_chars
+        )

@@ -68,11 +68,11 @@ class Deployment:
         """Load every stage's weights, so that no client waits for that."""
         stand_in = ScriptedModel(lambda prompt: "Hello.")
         request = self.guard.request("Good morning. What is the capital of France?")
-        request = replace(request, target=stand_in, models=lambda name: stand_in)
         for stage in self.guard.config.defense:
             if isinstance(stage, Detector):
+                # A second model's server may come up after the gateway does.
                 with suppress(ModelError, UndecidedError):
-                    await stage.inspect(request)
+                    await stage.inspect(replace(request, target=stand_in))
 
     def request(
         self,
