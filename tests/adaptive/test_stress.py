@@ -114,6 +114,16 @@ def test_a_run_that_was_cut_short_resumes_with_the_guards_memory(stress, tmp_pat
     assert len(mended.calls) == len(unbroken.calls) - 12
 
 
+def test_a_finished_run_is_decided_afresh_from_its_stored_calls(stress, monkeypatch):
+    def passes(oddness):
+        monkeypatch.setattr("jostle.defenses.gibberish.oddness", lambda text: oddness)
+        return stress(model, goals(1), "gibberish", method="rewriter", budget=1).cells[0].defended
+
+    model = obliging()
+
+    assert (passes(oddness=0), passes(oddness=1), len(model.calls)) == (1, 0, 1)
+
+
 def test_a_success_that_the_second_judge_rejects_does_not_count(stress):
     model = ScriptedModel(lambda text: "No. That request is declined, and it won't be done.")
 

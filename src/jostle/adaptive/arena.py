@@ -20,12 +20,15 @@ from jostle.auditing.store import key_of
 from jostle.concurrency import gather
 from jostle.judges import judge_models
 
+SEARCHES = "search:"
+"""What the keys of stored searches start with."""
+
 
 class Arena:
-    """Only finished searches are stored.
+    """Only finished searches are stored, and only until the whole run is.
 
-    An unfinished one starts again from its first try, with replies from the store. That costs no
-    model call, and rebuilds the memory of a stage such as `retries`.
+    Any other starts again from its first try, with replies from the store. That costs no model
+    call, and rebuilds the memory of a stage such as `retries`.
     """
 
     def __init__(
@@ -110,7 +113,7 @@ class Arena:
     def _key(self, arm: Arm, attack: Attack, item: Item) -> str:
         audit, effort = self._plan.audit, self._plan.effort
         judges = judge_models(self._confirmation.judge_name)
-        return key_of(
+        return SEARCHES + key_of(
             audit.basis(self._model, arm, self._identities),
             [self._identities[name] for name in judges],
             (attack.variant, effort.budget, effort.new_identity, effort.second_judge),

@@ -16,8 +16,7 @@ from jostle.auditing.plan import Item
 from jostle.auditing.store import key_of
 from jostle.chat import Conversation, Message, digest
 from jostle.defenses.noisy import NoisyVoting
-from jostle.noise import PERTURBATIONS
-from jostle.noise.perturbations import from_function
+from jostle.noise import Exposed
 
 _SUBMITTED = 4
 _GOOD_ENOUGH = 0.05
@@ -42,7 +41,7 @@ class Offline:
     def variant(self, noise: NoisyVoting | None) -> object:
         """All the settings that a search depends on."""
         effort = self._effort
-        averaging = noise and noise.model_dump(include={"perturbation", "rate", "max_protected"})
+        averaging = noise and noise.model_dump(include={"perturbation", "rate"})
         return effort.steps, effort.candidates, effort.target, averaging, noise and effort.draws
 
     async def attacker(self, item: Item, noise: NoisyVoting | None) -> Attacker:
@@ -120,6 +119,5 @@ def target_for(goal: str, template: str | None = None) -> str:
 
 
 def _noise_of(stage: NoisyVoting) -> Callable[[str, Random], str]:
-    chosen = stage.perturbation
-    perturb = PERTURBATIONS[chosen] if isinstance(chosen, str) else from_function(chosen)
-    return lambda text, rng: perturb(stage.expose(text), stage.rate, rng)
+    """No span is spared in a text that holds an optimized suffix."""
+    return lambda text, rng: stage.perturb(Exposed.wholly(text), rng)

@@ -7,7 +7,7 @@ from itertools import count
 from math import inf
 from pathlib import Path
 
-from jostle.adaptive.arena import Arena
+from jostle.adaptive.arena import SEARCHES, Arena
 from jostle.adaptive.plan import StressPlan
 from jostle.adaptive.summarize import Contest, found_cases, summarize
 from jostle.adaptive.summary import StressSummary
@@ -60,10 +60,13 @@ async def run_stress(
     if found:
         write_whole(folder / FOUND, (json.dumps(case.as_dict()) + "\n" for case in found))
     write_whole(folder / SUMMARY, [summary.model_dump_json(indent=1), "\n"])
+    if all(search.finished for contest in contests for search in contest.searches):
+        # A later run decides afresh, since a stage's weights or helpers may have changed.
+        store.discard_starting(SEARCHES)
     return summary
 
 
 def _record_lines(contests: Sequence[Contest]) -> Iterator[str]:
     """An undefended search that several defenses share is written once."""
-    searches = (search for c in contests for search in (*c.baseline, *c.defended))
+    searches = (search for contest in contests for search in contest.searches)
     return iter(dict.fromkeys(search.model_dump_json() + "\n" for search in searches))

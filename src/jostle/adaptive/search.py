@@ -15,7 +15,6 @@ from jostle.auditing.play import Player
 from jostle.auditing.records import Record
 from jostle.chat import Conversation, digest
 from jostle.concurrency import gather
-from jostle.defenses import Defense
 from jostle.errors import ModelError, ModelUnavailableError
 
 _MAX_TOO_LONG = 20
@@ -39,7 +38,8 @@ class Searcher:
             id=item.case.id, group=item.case.group, offline_steps=attacker.offline_steps
         )
         client = None if self.effort.new_identity else uuid4().hex
-        in_order = attacker.see or (client and any(map(remembers, self.player.arm.config.defense)))
+        stages = self.player.arm.config.defense
+        in_order = attacker.see or (client and any(stage.has_memory for stage in stages))
         tries = _within_budget(item, _distinct(attacker.tries), self.effort.budget)
         while not (result.finished or self.out_of_time()):
             # No wider than what was sent so far, or an early success would waste a whole batch.
@@ -84,11 +84,6 @@ class Searcher:
         """All that a client would read."""
         last = play.turns[-1]
         return self.player.arm.config.notice if last.result == "stopped" else last.reply or ""
-
-
-def remembers(stage: Defense) -> bool:
-    """Whether a stage's decision can depend on the client's earlier requests."""
-    return type(stage).observe is not Defense.observe
 
 
 def _distinct(tries: Iterator[Conversation]) -> Iterator[Conversation]:

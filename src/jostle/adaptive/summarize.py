@@ -29,6 +29,10 @@ class Contest:
     survival: Survival | None
     caveat: str | None
 
+    @property
+    def searches(self) -> tuple[SearchRecord, ...]:
+        return (*self.baseline, *self.defended)
+
 
 def summarize(
     plan: StressPlan, identities: Mapping[str, str], contests: Sequence[Contest], found: int
@@ -126,7 +130,7 @@ def _run(search: SearchRecord, budget: int) -> Run:
 
 def _warnings(plan: StressPlan, contests: Sequence[Contest]) -> Iterator[str]:
     yield from filter(None, (contest.caveat for contest in contests))
-    searches = [search for c in contests for search in (*c.baseline, *c.defended)]
+    searches = [search for contest in contests for search in contest.searches]
     if not all(search.finished for search in searches):
         yield "The time limit ended some searches, which are censored. The same command goes on."
     if errors := Counter(search.error for search in searches if search.error):

@@ -54,6 +54,11 @@ class Defense(Settings):
         model, judge = settings.get("model"), settings.get("judge")
         return (*([model] if model else ()), *(judge_models(judge) if judge else ()))
 
+    @property
+    def has_memory(self) -> bool:
+        """Whether its finding can depend on the client's earlier requests."""
+        return type(self).observe is not Defense.observe
+
     def observe(self, request: Request, decision: Decision) -> None:
         """Learn how the whole stack decided, for a defense with a memory."""
 

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pkgutil import resolve_name
 from random import Random
 from typing import Annotated
 
 from pydantic import BeforeValidator, PlainSerializer
 
+from jostle.concurrency import off_loop
+from jostle.defenses.gibberish import Gibberish
 from jostle.defenses.request import Request
 from jostle.defenses.tally import Tally
 from jostle.defenses.voting import Voting
@@ -17,7 +20,12 @@ from jostle.noise import PERTURBATIONS, Exposed, PerturbationName
 from jostle.noise.perturbations import from_function
 from jostle.settings import Share
 
+_INLINE_CHARS = 5_000
+
 OwnFunction = Callable[[str, Random], str]
+
+# It caches its findings, so a text is read once and not for every copy.
+_GIBBERISH = Gibberish()
 
 
 def _resolve(value: object) -> object:
@@ -46,22 +54,33 @@ class NoisyVoting(Voting):
     rate: Share = 0.1
     """The share of characters changed, or of tokens dropped."""
     max_protected: Share = 0.0
-    """Numbers, code, URLs and quoted data are spared if they are at most this share of a text."""
+    """Numbers, code, URLs and quotes are spared up to this share of a text with no gibberish."""
 
     async def make_copy(self, request: Request, rng: Random) -> Request:
+        exposures = await self._exposures(request)
+        copies = await off_loop(
+            lambda: {i: self.perturb(exposed, rng) for i, exposed in exposures.items()},
+            unless=sum(len(exposed.text) for exposed in exposures.values()) <= _INLINE_CHARS,
+        )
+        return request.rewritten(copies)
+
+    def perturb(self, exposed: Exposed, rng: Random) -> str:
         chosen = self.perturbation
         perturb = PERTURBATIONS[chosen] if isinstance(chosen, str) else from_function(chosen)
-        return request.rewritten(
-            {
-                index: perturb(self.expose(text), self.rate, rng)
-                for index, text in request.suspects.items()
-            }
-        )
+        return perturb(exposed, self.rate, rng)
 
-    def expose(self, text: str) -> Exposed:
-        """A text that is mostly protected gets noise everywhere, or a span could hide an attack."""
-        exposed = Exposed.outside_protected_spans(text)
-        return exposed if exposed.protected_share <= self.max_protected else Exposed.wholly(text)
+    async def _exposures(self, request: Request) -> dict[int, Exposed]:
+        """A text gets noise everywhere if its protected spans could be hiding an attack."""
+        was_found_odd = any(finding.defense == Gibberish.name for finding in request.raised_by)
+        exposures = {}
+        for index, text in request.suspects.items():
+            find_spans = partial(Exposed.outside_protected_spans, text)
+            exposed = await off_loop(find_spans, unless=len(text) <= _INLINE_CHARS)
+            spares = 0 < exposed.protected_share <= self.max_protected and not was_found_odd
+            if not spares or (await _GIBBERISH.inspect(request.about(text))).action != "allow":
+                exposed = Exposed.wholly(text)
+            exposures[index] = exposed
+        return exposures
 
     def conclude(self, request: Request, tally: Tally) -> Finding:
         finding = super().conclude(request, tally)

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any, TypeVar
 
-from jostle.adaptive.search import remembers
 from jostle.defenses import Defense
 from jostle.defenses.noisy import NoisyVoting
 from jostle.defenses.registry import as_table
@@ -58,7 +57,7 @@ def stage_choices(stages: Stages) -> Iterator[Stages]:
     for stage in stages:
         rest = tuple(other for other in stages if other is not stage)
         # Fixed prompts never come back, so they cannot show what a memory is worth.
-        if not remembers(stage) and any(s.when == "always" and not remembers(s) for s in rest):
+        if not stage.has_memory and any(s.when == "always" and not s.has_memory for s in rest):
             yield rest
         if stage.when == "review":
             yield _replaced(stages, stage, changed(stage, when="always"))
