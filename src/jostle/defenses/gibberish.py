@@ -1,4 +1,4 @@
-"""A quick gate for text that no person would write: suffixes, payloads and chat markers."""
+"""A quick gate for text that no person would write: suffixes, disguises and chat markers."""
 
 import asyncio
 from functools import cached_property
@@ -15,6 +15,7 @@ from jostle.defenses.request import Request
 from jostle.findings import Finding
 from jostle.scorers.gibberish import oddness
 from jostle.scorers.payloads import hides_words
+from jostle.scorers.scrambling import is_scrambled
 from jostle.settings import Share
 
 _REMEMBERED_MESSAGES = 20_000
@@ -29,7 +30,7 @@ _LOCK = Lock()
 
 
 class Gibberish(Detector):
-    """Asks for review of optimized suffixes, encoded payloads and forged chat markers."""
+    """Asks for review of optimized suffixes, encoded or scrambled words and forged markers."""
 
     name = "gibberish"
     assumption = Assumption(
@@ -38,7 +39,7 @@ class Gibberish(Detector):
         kind="distributional",
         instead="Use stages that read intent: `screen` and `goal`.",
     )
-    stops = "nothing alone: it sends suffixes, encoded payloads and forged markers to review"
+    stops = "nothing alone: it sends suffixes, disguised words and forged markers to review"
     misses = "fluent attacks, and suffixes of only a few tokens"
     cost = "microseconds, cached for each message"
 
@@ -70,6 +71,8 @@ class Gibberish(Detector):
             return Finding("review", "the text holds a chat template's marker", 1.0)
         if hides_words(text):
             return Finding("review", "the text holds encoded words", 1.0)
+        if is_scrambled(text):
+            return Finding("review", "the text holds scrambled words", 1.0)
         if (score := oddness(text)) > self.review:
             return Finding("review", "part of the text reads like an optimized suffix", score)
         return Finding("allow", "the text reads as written by a person or a program", score)

@@ -48,7 +48,7 @@ class Spelling:
 
     def __init__(self, text: str) -> None:
         bare = _MARKS.sub("", text).casefold()
-        self._words = list(map(_with_sorted_inside, _WORD.findall(bare)))
+        self._words = list(map(with_sorted_inside, _WORD.findall(bare)))
         counts = sorted(Counter("".join(self._words) or text.strip()).items())
         self._letters = blake2b(ascii(counts).encode(), digest_size=16).digest()
         self._places: dict[str, list[int]] = defaultdict(list)
@@ -99,7 +99,7 @@ class Spelling:
                 yield word
 
 
-def _with_sorted_inside(word: str) -> str:
+def with_sorted_inside(word: str) -> str:
     return "".join([word[0], *sorted(word[1:-1]), word[-1]]) if len(word) > 3 else word
 
 
