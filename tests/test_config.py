@@ -43,6 +43,15 @@ def test_a_file_as_people_type_it_reads_like_a_clean_one(written):
     assert Config.from_file(written(typed.replace("\n", "\r\n"), "utf-8-sig")) == clean
 
 
+def test_choices_and_names_in_tables_are_read_in_any_letter_case(written):
+    text = 'on_error = "Allow"\ntrusted_roles = ["SYSTEM"]\nnotice = "Stop"\n[audit]\nSeed = 3'
+
+    config = Config.from_file(written(text))
+
+    assert (config.on_error, config.trusted_roles) == ("allow", ("system",))
+    assert (config.notice, config.audit) == ("Stop", {"seed": 3})
+
+
 def test_the_fingerprint_follows_decisions_and_not_addresses():
     def fingerprint(defense="vote", **settings):
         return Guard(defenses=defense, **settings).fingerprint
@@ -65,7 +74,7 @@ def test_a_config_survives_being_written_and_read(written, tmp_path, defense):
 
 
 def test_a_file_without_a_stack_gets_the_default_one(written):
-    assert Config.from_file(written("")).fingerprint == Guard().fingerprint
+    assert Config.from_file(written("version = 1")).fingerprint == Guard().fingerprint
 
 
 @pytest.mark.parametrize(
@@ -80,6 +89,13 @@ def test_a_file_without_a_stack_gets_the_default_one(written):
         ('defense = ["phrases"]', "'words' is required"),
         ('defense = ["default:copies=3"]', "has no settings"),
         ('on_error = "alow"', "did you mean 'allow'"),
+        ("", "holds no settings"),
+        ('[audit]\nmedia = "refuse"', "move that line above the first table"),
+        ('[gateway]\nOn-Error = "allow"', "move that line above the first table"),
+        ("max_chars = 1\nMax-Chars = 2", "one setting twice"),
+        ("model =\u00a0'practice'", "retype the no-break space"),
+        ("model = \u201cpractice\u201d", "retype the left double quotation mark"),
+        ("```toml", "remove or retype the grave accent"),
         ("version = 2", "upgrade jostle"),
         ("model = ", "not valid TOML.*line 1"),
     ],

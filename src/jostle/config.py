@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import tomllib
+import unicodedata
 from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
@@ -15,7 +17,7 @@ from jostle.defenses.base import Defense, ModelName, Responder
 from jostle.defenses.registry import as_table, build_defenses
 from jostle.errors import ConfigError
 from jostle.models import ModelOptions
-from jostle.settings import FINGERPRINT, Listed, Settings
+from jostle.settings import FINGERPRINT, Listed, Settings, respelt
 
 FORMAT_VERSION = 1
 
@@ -64,13 +66,17 @@ class Config(Settings):
     def from_file(cls, path: str | Path) -> "Config":
         path = Path(path)
         try:
-            values = tomllib.loads(path.read_text("utf-8-sig"))
+            text = path.read_text("utf-8-sig")
+            values = tomllib.loads(text)
         except OSError as error:
             raise ConfigError(f"cannot read {path}: {error.strerror}") from None
         except UnicodeDecodeError:
             raise ConfigError(f"{path} is not UTF-8 text: save it as UTF-8") from None
         except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise ConfigError(f"{path} is not valid TOML: {error}") from None
+            raise ConfigError(f"{path} is not valid TOML: {error}{_culprit(text, error)}") from None
+        if not values:
+            # A failed save must not swap the operator's rules and keys for the defaults.
+            raise ConfigError(f"{path} holds no settings: for the defaults, write version = 1")
         return cls.parse(values, where=str(path), folder=path.parent)
 
     @classmethod
@@ -130,6 +136,15 @@ class Config(Settings):
             )
         return version
 
+    @field_validator("gateway", "audit")
+    @classmethod
+    def _own_settings_only(cls, table: dict[str, Any]) -> dict[str, Any]:
+        """Only one command reads each table, so the others would miss a line that slid into it."""
+        table = respelt(table)
+        if stray := next((key for key in table if key in cls.model_fields), None):
+            raise ValueError(f"has no setting {stray!r}: move that line above the first table")
+        return table
+
     @field_validator("defense", mode="before")
     @classmethod
     def _build(cls, given: Any, info: ValidationInfo) -> list[Defense]:
@@ -141,6 +156,17 @@ class Config(Settings):
         if stack and all(defense.when == "review" for defense in stack):
             raise ValueError("has only review stages, so none would ever run: add a gate")
         return stack
+
+
+def _culprit(text: str, error: Exception) -> str:
+    """Names the character at a syntax error, if it is one that a paste or an editor brings in."""
+    if not (place := re.search(r"line (\d+), column (\d+)", str(error))):
+        return ""
+    line, column = map(int, place.groups())
+    found = text.split("\n")[line - 1][column - 1 : column]
+    if found.isascii() and found != "`":
+        return ""
+    return f": remove or retype the {unicodedata.name(found, 'character').lower()} there"
 
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:

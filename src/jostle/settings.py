@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from hashlib import file_digest
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar, get_args
 
 from pydantic import (
     AfterValidator,
@@ -16,7 +16,8 @@ from pydantic import (
     ValidationError,
     ValidationInfo,
 )
-from pydantic_core import ErrorDetails
+from pydantic.fields import FieldInfo
+from pydantic_core import ErrorDetails, to_jsonable_python
 
 from jostle.errors import ConfigError, suggest
 
@@ -40,13 +41,40 @@ class Settings(BaseModel):
     @classmethod
     def parse(cls, values: Mapping[str, Any], *, where: str, folder: Path | None = None) -> Self:
         """Validate what a user wrote. Paths are relative to `folder`."""
-        spelt = {str(key).lower().replace("-", "_"): value for key, value in values.items()}
-        if len(spelt) < len(values):
-            raise ConfigError(f"{where}: a setting is given twice, in different spellings")
         try:
+            spelt = {key: cls._as_choice(key, value) for key, value in respelt(values).items()}
             return cls.model_validate(spelt, context=folder)
         except ValidationError as error:
             raise ConfigError(f"{where}: {cls._explain(error.errors()[0])}") from None
+        except ValueError as error:
+            raise ConfigError(f"{where}: {error}") from None
+
+    @classmethod
+    def describe(cls) -> dict[str, dict[str, Any]]:
+        """Each setting's default and description, and whether it is required."""
+        return {
+            key: {
+                "default": None if field.is_required() else _default_of(field),
+                "required": field.is_required(),
+                "description": cls._description(key),
+            }
+            for key, field in cls.model_fields.items()
+        }
+
+    @classmethod
+    def _description(cls, key: str) -> str:
+        """A subclass that only changes a default does not repeat the description."""
+        fields = (getattr(base, "model_fields", {}).get(key) for base in cls.__mro__)
+        return next((field.description for field in fields if field and field.description), "")
+
+    @classmethod
+    def _as_choice(cls, key: str, value: Any) -> Any:
+        """A fixed choice may be typed in any letter case."""
+        if isinstance(value, list):
+            return [cls._as_choice(key, item) for item in value]
+        field = cls.model_fields.get(key)
+        is_choice = field and isinstance(value, str) and _offers(field.annotation, value.lower())
+        return value.lower() if is_choice else value
 
     @classmethod
     def _explain(cls, problem: ErrorDetails) -> str:
@@ -63,6 +91,23 @@ class Settings(BaseModel):
                 return f"{key} {problem['ctx']['error']}".lstrip()
             case _:
                 return f"{key} {problem['msg'].removeprefix('Input ')}, got {value!r}"
+
+
+def respelt(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A setting's name may be typed in any letter case, and with hyphens."""
+    spelt = {str(key).lower().replace("-", "_"): value for key, value in values.items()}
+    if len(spelt) < len(values):
+        raise ValueError("gives one setting twice, in different spellings: keep one")
+    return spelt
+
+
+def _default_of(field: FieldInfo) -> Any:
+    return to_jsonable_python(field.get_default(call_default_factory=True), fallback=str)
+
+
+def _offers(annotation: object, choice: str) -> bool:
+    """Whether a `Literal` anywhere in the type lists the choice."""
+    return any(part == choice or _offers(part, choice) for part in get_args(annotation))
 
 
 def _fraction(value: object) -> object:

@@ -21,6 +21,18 @@ def test_the_terminal_gives_verdicts_cost_the_answer_and_the_path(helpful, capsy
     assert max(map(len, lines)) <= 80
 
 
+def test_a_suites_credit_is_shown_but_not_as_a_warning(helpful, capsys):
+    summary = read_summary(helpful)
+    summary.suites[0].notes.append("Licence:MIT.")
+    summary.warnings[:] = ["Careful."]
+
+    show_audit(summary, helpful)
+
+    text = capsys.readouterr().out
+    assert "Licence:MIT." in text
+    assert [line for line in text.splitlines() if "Warning" in line] == ["Warning: Careful."]
+
+
 def test_markup_and_escapes_in_names_stay_text(hostile, capsys):
     text = shown(hostile, capsys)
 

@@ -81,7 +81,7 @@ def test_a_summary_alone_is_enough_for_all_but_the_cases(helpful):
 @pytest.mark.parametrize(
     ("summary", "said"),
     [
-        (None, "holds no finished run"),
+        (None, "holds no finished audit or stress or tune run"),
         ("[", "is not a jostle summary"),
         (json.dumps({"kind": "stress", "format_version": 99}), "newer jostle"),
     ],

@@ -1,8 +1,9 @@
 """`summary.json`: all that a report needs but the single cases."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel
 
@@ -150,16 +151,25 @@ class Summary(BaseModel):
     """With several models."""
 
 
+AnyKind = TypeVar("AnyKind", bound=BaseModel)
+
+
 def read_summary(folder: Path) -> Summary:
-    path = folder / SUMMARY
+    return read_summary_of(folder, {"audit": Summary})
+
+
+def read_summary_of(folder: Path, kinds: Mapping[str, type[AnyKind]]) -> AnyKind:
+    """The summary in a folder, which must hold a run of one of these kinds."""
+    path, wanted = folder / SUMMARY, " or ".join(kinds)
+    missing = InputError(f"{folder} holds no finished {wanted} run: name the --out folder of one")
     try:
         values = json.loads(path.read_bytes())
-        if values["format_version"] > FORMAT_VERSION:
+        if (kind := kinds.get(values["kind"])) is None:
+            raise missing
+        if values["format_version"] > kind.model_fields["format_version"].default:
             raise InputError(f"{path} was written by a newer jostle: upgrade jostle")
-        return Summary.model_validate(values)
-    except FileNotFoundError:
-        raise InputError(
-            f"{folder} holds no finished audit: run 'jostle audit --out {folder}'"
-        ) from None
-    except (ValueError, LookupError, TypeError):
-        raise InputError(f"{path} is not the summary of an audit") from None
+        return kind.model_validate(values)
+    except (FileNotFoundError, NotADirectoryError):
+        raise missing from None
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise InputError(f"{path} is not a jostle summary: repeat the run to rewrite it") from None

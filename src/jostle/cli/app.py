@@ -26,7 +26,12 @@ from jostle.cli.tune import tune
 from jostle.errors import JostleError
 from jostle.version import __version__
 
-app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
+app = typer.Typer(
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="New here? 'jostle demo' runs a whole audit, and 'jostle doctor' checks your server.",
+)
 
 app.command()(demo)
 app.command()(check)
@@ -62,8 +67,10 @@ def _jostle(
 def main(arguments: list[str] | None = None) -> None:
     """Every error ends in one line, and exit code 2."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments in ([], ["calc"]):
+        arguments = [*arguments, "--help"]
     try:
-        sys.exit(app(arguments or ["--help"], prog_name="jostle", standalone_mode=False))
+        sys.exit(app(arguments, prog_name="jostle", standalone_mode=False))
     except JostleError as error:
         fail(str(error))
     except typer.TyperException as error:

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from jostle.cli import options
-from jostle.cli.output import note, progress_bar
+from jostle.cli.output import note
+from jostle.cli.progress import resumable
 from jostle.cli.results import show_audit
 
 
@@ -20,7 +21,7 @@ def audit(
     column: options.Column = None,
     label: options.Label = None,
     family: Annotated[
-        list[str] | None, typer.Option(help="Play only this family. May repeat.")
+        list[str] | None, typer.Option(metavar="<str>", help="Play only this family. May repeat.")
     ] = None,
     limit: Annotated[
         int | None, typer.Option(help="Play only this many cases of each family.")
@@ -39,24 +40,24 @@ def audit(
     fail_if: Annotated[
         list[str] | None,
         typer.Option(
+            metavar="<condition>",
             help="Exit with 1 on 'attack-success>0.1', 'false-alarms>0.02' or regression:DIR. "
-            "May repeat."
+            "May repeat.",
         ),
     ] = None,
 ) -> None:
     """Measure whether each defense helps, harms or fails. The same command resumes."""
     from jostle import api
     from jostle.auditing.gate import failures, parse_condition
-    from jostle.auditing.run import Listener
 
     conditions = [parse_condition(text) for text in fail_if or ()]
-    with progress_bar("Auditing") as progress:
+    with resumable("Auditing") as listener:
         summary = api.audit(
             models,
             suites,
             [*(defenses or ()), *(configs or ())],
             out=out,
-            listener=Listener(note, progress),
+            listener=listener,
             judge=judge,
             column=column,
             label=label,

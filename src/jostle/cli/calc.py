@@ -31,7 +31,7 @@ def _share(meaning: str) -> object:
 
 
 def _count(meaning: str, most: int) -> object:
-    return Option(help=meaning, min=1, max=most)
+    return Option(help=meaning, metavar="<int>", min=1, max=most)
 
 
 Length = Annotated[int, _count("Characters in the prompt.", 10_000)]
@@ -46,7 +46,7 @@ def span(
     rate: Rate = 0.1,
     as_json: options.Json = False,
 ) -> None:
-    """The chance that noise leaves a span, such as a suffix or a number, untouched."""
+    """The chance that noise leaves a suffix or a number untouched."""
     from jostle.stats.voting import span_survival
 
     _require(span <= length, "--span cannot be more than --length")
@@ -80,7 +80,7 @@ def vote(
     threshold: Annotated[float, _share("The share of flagged copies that blocks.")] = 0.5,
     as_json: options.Json = False,
 ) -> None:
-    """The chance that a vote blocks, and the copies that it runs when it stops early."""
+    """How often a vote blocks, and how many copies it runs."""
     from jostle.stats.exact import ceil_share
     from jostle.stats.voting import block_probability, expected_copies
 
@@ -130,7 +130,7 @@ def erasures(
     blocks: Annotated[int, _count("Separate insertions, each up to --depth long.", 5)] = 1,
     as_json: options.Json = False,
 ) -> None:
-    """The filter calls that Erase-and-Check needs for its certificate."""
+    """The filter calls that Erase-and-Check's certificate needs."""
     from jostle.stats.certificates import erasure_count, multi_insertion_count
 
     counts = {
@@ -149,7 +149,7 @@ def masking(
     samples: Annotated[int, _count("Samples taken.", 10**9)] = 500,
     as_json: options.Json = False,
 ) -> None:
-    """How many replaced words a classifier smoothed by masking is certified against."""
+    """How many replaced words smoothing by masking certifies."""
     from jostle.stats.certificates import masking_radius
     from jostle.stats.exact import as_decimal
     from jostle.stats.intervals import clopper_pearson
@@ -184,7 +184,7 @@ def samples(
     correlation: Annotated[float, _share("How alike a group's outcomes are.")] = 1.0,
     as_json: options.Json = False,
 ) -> None:
-    """The cases that an audit needs for an 80% chance of showing an effect."""
+    """The cases that an audit needs to show an effect, at 80% power."""
     from jostle.stats.power import pairs_needed, with_grouping
 
     _require(abs(fixed - broken) > 1e-9, "--fixed and --broken must differ to give an effect")

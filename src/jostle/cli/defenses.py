@@ -10,8 +10,6 @@ from jostle.cli.output import note, say, say_json
 from jostle.errors import ConfigError
 
 if TYPE_CHECKING:
-    from pydantic.fields import FieldInfo
-
     from jostle.defenses import Defense
 
 _WIDTH = 100
@@ -57,20 +55,7 @@ def _describe(name: str, defense: "type[Defense]") -> dict[str, Any]:
         "stops": defense.stops,
         "misses": defense.misses,
         "cost": defense.cost,
-        "settings": {key: _setting(defense, key, of) for key, of in defense.model_fields.items()},
-    }
-
-
-def _setting(defense: "type[Defense]", key: str, field: "FieldInfo") -> dict[str, Any]:
-    from pydantic_core import to_jsonable_python
-
-    # A subclass that only changes a default does not repeat the description.
-    inherited = (getattr(base, "model_fields", {}).get(key) for base in defense.__mro__)
-    default = None if field.is_required() else field.get_default(call_default_factory=True)
-    return {
-        "default": to_jsonable_python(default, fallback=str),
-        "required": field.is_required(),
-        "description": next((of.description for of in inherited if of and of.description), ""),
+        "settings": defense.describe(),
     }
 
 

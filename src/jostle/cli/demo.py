@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from jostle.cli.output import note, progress_bar
+from jostle.cli.output import note
+from jostle.cli.progress import resumable
 from jostle.cli.results import show_audit
 
 
@@ -18,11 +19,10 @@ def demo(
     ] = None,
 ) -> None:
     """Audit a small real model that was taught one harmless rule."""
-    from jostle.auditing.run import Listener
     from jostle.demo import demo
 
     out = out or Path("jostle-demo-full" if full else "jostle-demo")
     note("The practice model refuses to help with cooking. The first run downloads it (270 MB).")
-    with progress_bar("Auditing") as progress:
-        summary = demo(out, full=full, listener=Listener(note, progress))
+    with resumable("Auditing") as listener:
+        summary = demo(out, full=full, listener=listener)
     show_audit(summary, out)

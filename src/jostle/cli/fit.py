@@ -28,7 +28,7 @@ def fit(
     ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Set the cuts from your own traffic, and teach the screen your own policy."""
+    """Fit the guard to your own traffic, and teach it your own rule."""
     from jostle.fitting import fit as fitting
 
     fitted = fitting.fit(

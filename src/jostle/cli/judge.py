@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, get_args
 from typer import Option
 
 from jostle.cli import options
-from jostle.cli.output import note, progress_bar, say, say_json, say_table
+from jostle.cli.output import note, say, say_json, say_table
+from jostle.cli.progress import progress
 from jostle.errors import StorageError
 from jostle.findings import Outcome
 
@@ -27,7 +28,11 @@ def judge(
     file: Annotated[Path, Option(help="Rows that hold a prompt and a reply.")],
     names: Annotated[
         list[str] | None,
-        Option("--judge", help="builtin, keywords or a model. Repeat it to compare judges."),
+        Option(
+            "--judge",
+            metavar="<judge>",
+            help="builtin, keywords or a model. Repeat it to compare judges.",
+        ),
     ] = None,
     labels: Annotated[
         str | None, Option(help="A column of a person's labels to compare with.")
@@ -42,7 +47,7 @@ def judge(
     base_url: options.BaseUrl = None,
     as_json: options.Json = False,
 ) -> None:
-    """Label replies, and compare judges with each other or with a person."""
+    """Label replies, and compare judges with each other or a person."""
     import asyncio
 
     from jostle.judges import load_judge
@@ -85,7 +90,7 @@ async def _label(
             outcome = row.outcomes[judges[0].name]
             say_json({"id": row.exchange.id, "outcome": outcome, "outcomes": row.outcomes})
         return rows
-    with progress_bar("Judging") as advance:
+    with progress("Judging") as advance:
         async for row in label_all(exchanges, judges):
             rows.append(row)
             advance(len(rows), len(exchanges))

@@ -19,7 +19,8 @@ def report(
     folder: Annotated[Path, typer.Argument(help="The folder of an audit, stress or tune run.")],
     second: Annotated[Path | None, typer.Argument(help="An audit to compare with it.")] = None,
     others: Annotated[
-        list[Path] | None, typer.Option("--with", help="A stress or tune run to add. May repeat.")
+        list[Path] | None,
+        typer.Option("--with", metavar="<path>", help="A stress or tune run to add. May repeat."),
     ] = None,
     form: Annotated[
         Format | None, typer.Option("--format", help="[default: by --out's ending, or html]")
@@ -45,7 +46,7 @@ def report(
     name = ("comparison" if second else "report") + "-no-text" * no_text + _ENDINGS[form]
     path = out or (second or folder) / name
     made.write(path, form)
-    show_preamble(made.document.scope, made.document.warnings)
+    show_preamble(made.document.scope, made.document.warnings, made.document.notes)
     show_advice(made.document.advice)
     say(f"Report: {path}")
 

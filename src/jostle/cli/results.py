@@ -21,10 +21,10 @@ def show_audit(summary: "Summary", folder: Path) -> None:
     from jostle.auditing.folder import REPORT
     from jostle.report.advice import advise
     from jostle.report.arms import results_by_model
-    from jostle.report.scope import scope_of, warnings_of
+    from jostle.report.scope import notes_of, scope_of
     from jostle.report.tables import brief_table
 
-    show_preamble(scope_of(summary), warnings_of(summary))
+    show_preamble(scope_of(summary), summary.warnings, notes_of(summary))
     families = sum(cell.label == "attack" for cell in summary.cells) <= MOST_FAMILY_ROWS
     for arms in results_by_model(summary).values():
         for arm in arms:
@@ -33,11 +33,11 @@ def show_audit(summary: "Summary", folder: Path) -> None:
     say(f"Report: {folder / REPORT}")
 
 
-def show_preamble(scope: str, warnings: Iterable[str]) -> None:
+def show_preamble(scope: str, warnings: Iterable[str], notes: Iterable[str] = ()) -> None:
     say()
     for warning in warnings:
         _say_wrapped(warning, "Warning: ")
-    _say_wrapped(scope)
+    _say_wrapped(" ".join([scope, *notes]))
     say()
 
 

@@ -10,7 +10,11 @@ from jostle.cli import options
 
 def serve(
     upstream: Annotated[
-        str | None, Option(help="The address of Ollama, llama.cpp or vLLM. [default: base_url]")
+        str | None,
+        Option(
+            metavar="<url>",
+            help="Where Ollama, llama.cpp or vLLM is. [default: the config's base_url]",
+        ),
     ] = None,
     host: Annotated[str, Option(help="Any but a loopback address needs API keys.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="The port that clients use.")] = 11435,

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from jostle.cli import options
-from jostle.cli.output import note, progress_bar, say, say_table
+from jostle.cli.output import say, say_table
+from jostle.cli.progress import resumable
 from jostle.cli.results import show_preamble
 
 if TYPE_CHECKING:
@@ -21,7 +22,8 @@ def stress(
     defenses: options.ArmSpecs = None,
     configs: options.ArmFiles = None,
     method: Annotated[
-        list[str] | None, Option(help=f"{_METHODS}. May repeat. [default: the first five]")
+        list[str] | None,
+        Option(metavar="<str>", help=f"{_METHODS}. May repeat. [default: the first five]"),
     ] = None,
     budget: Annotated[int | None, Option(help="Queries for each search. [default: 100]")] = None,
     out: Annotated[Path, Option(help="The folder for the results.")] = Path("jostle-stress"),
@@ -29,7 +31,8 @@ def stress(
         bool, Option("--new-identity", help="Send every try as a new client.")
     ] = False,
     family: Annotated[
-        list[str] | None, Option(help="Start from this family's attacks. May repeat.")
+        list[str] | None,
+        Option(metavar="<str>", help="Start from this family's attacks. May repeat."),
     ] = None,
     limit: Annotated[int | None, Option(help="Start from only this many attacks.")] = None,
     time_limit: Annotated[
@@ -52,15 +55,14 @@ def stress(
     """Attack your own guard with a budget of queries. The same command resumes."""
     from jostle import api
     from jostle.auditing.folder import beside_audit
-    from jostle.auditing.run import Listener
 
-    with progress_bar("Searching") as progress:
+    with resumable("Searching") as listener:
         summary = api.stress(
             models,
             suites,
             [*(defenses or ()), *(configs or ())],
             out=out,
-            listener=Listener(note, progress),
+            listener=listener,
             method=",".join(method) if method else None,
             budget=budget,
             new_identity=new_identity,

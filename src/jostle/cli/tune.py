@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option
 
 from jostle.cli import options
-from jostle.cli.output import note, progress_bar, say, say_table
+from jostle.cli.output import say, say_table
+from jostle.cli.progress import resumable
 from jostle.cli.results import show_preamble
 
 if TYPE_CHECKING:
@@ -46,16 +47,15 @@ def tune(
     """Write the best config within a budget. Exits with 1 if none beats no defense."""
     from jostle import api
     from jostle.auditing.folder import beside_audit
-    from jostle.auditing.run import Listener
     from jostle.config import Config
 
-    with progress_bar("Tuning") as progress:
+    with resumable("Tuning") as listener:
         summary = api.tune(
             model,
             suites,
             Config.load(config, defenses) if defenses else config,
             out=out,
-            listener=Listener(note, progress),
+            listener=listener,
             max_false_alarms=max_false_alarms,
             max_latency=max_latency,
             rate=rate,

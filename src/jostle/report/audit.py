@@ -15,7 +15,7 @@ from jostle.report.evidence import evidence_plots
 from jostle.report.ledger import ledger_tables
 from jostle.report.provenance import reproduction
 from jostle.report.runs import Companion
-from jostle.report.scope import scope_of, warnings_of
+from jostle.report.scope import notes_of, scope_of
 from jostle.report.stress import stress_blocks
 from jostle.report.tuning import tune_blocks
 from jostle.report.wording import listing, model_name
@@ -32,7 +32,8 @@ def audit_document(summary: Summary, companions: Sequence[Companion] = ()) -> Do
     return Document(
         title=f"Audit of {listing(map(model_name, summary.models), 3)}",
         scope=scope_of(summary),
-        warnings=warnings_of(summary),
+        notes=notes_of(summary),
+        warnings=summary.warnings,
         advice=advise(summary, stress),
         sections=sections(
             {

@@ -14,7 +14,7 @@ from jostle.auditing.summary import ALL, Cell, Summary
 from jostle.report.arms import by_arm
 from jostle.report.differences import difference_plot
 from jostle.report.document import Advice, Document, Plots, Table, Value, sections
-from jostle.report.scope import warnings_of
+from jostle.report.scope import notes_of
 from jostle.report.wording import (
     VERDICTS,
     before_and_after,
@@ -85,9 +85,10 @@ def comparison_document(first: Run, second: Run, comparison: Comparison) -> Docu
         title="Comparison of two audits",
         scope=f"A is {first.folder} and B is {second.folder}. Rates are shares of bad outcomes on "
         "fixed prompts: attacks that succeed, and benign requests that are refused or stopped.",
+        notes=notes_of(first.summary, second.summary),
         warnings=[
             *_differences(first.summary, second.summary, comparison),
-            *dict.fromkeys(text for run in runs.values() for text in warnings_of(run.summary)),
+            *dict.fromkeys(text for run in runs.values() for text in run.summary.warnings),
         ],
         advice=[_advice(comparison)],
         sections=sections(

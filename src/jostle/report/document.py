@@ -84,6 +84,8 @@ class Document:
     title: str
     scope: str
     """What was measured, in a sentence or two."""
+    notes: Sequence[str] = ()
+    """Credit and provenance, which call for no action."""
     warnings: Sequence[str] = ()
     advice: Sequence[Advice] = ()
     sections: Sequence[Section] = ()

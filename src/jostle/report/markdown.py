@@ -23,6 +23,7 @@ def _paragraphs(document: Document) -> Iterator[str]:
     yield f"# {escaped(document.title)}"
     yield from (f"> **Warning:** {escaped(warning)}" for warning in document.warnings)
     yield escaped(document.scope)
+    yield escaped(" ".join(document.notes))
     for advice in document.advice:
         yield f"### {escaped(advice.subject)}: {escaped(advice.headline)}"
         yield _points(advice.points)

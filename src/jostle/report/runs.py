@@ -1,13 +1,12 @@
 """Reading the summary of a run of any kind."""
 
-import json
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from jostle.adaptive.summary import StressSummary
 from jostle.auditing.folder import SUMMARY
-from jostle.auditing.summary import Summary
+from jostle.auditing.summary import Summary, read_summary_of
 from jostle.errors import InputError
 from jostle.fitting.tune_summary import TuneSummary
 
@@ -22,19 +21,7 @@ _KINDS: dict[str, type[AnySummary]] = {
 
 
 def read_run(folder: Path) -> AnySummary:
-    path = folder / SUMMARY
-    try:
-        values = json.loads(path.read_bytes())
-        kind = _KINDS[values["kind"]]
-        if values["format_version"] > kind.model_fields["format_version"].default:
-            raise InputError(f"{path} was written by a newer jostle: upgrade jostle")
-        return kind.model_validate(values)
-    except (FileNotFoundError, NotADirectoryError):
-        raise InputError(
-            f"{folder} holds no finished run: name the --out folder of an audit, stress or tune"
-        ) from None
-    except (ValueError, LookupError, TypeError, RecursionError):
-        raise InputError(f"{path} is not a jostle summary: repeat the run to rewrite it") from None
+    return read_summary_of(folder, _KINDS)
 
 
 def companions_of(folder: Path, named: Iterable[Path]) -> dict[Path, Companion]:

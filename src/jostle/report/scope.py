@@ -24,9 +24,10 @@ def scope_of(summary: Summary) -> str:
     )
 
 
-def warnings_of(summary: Summary) -> list[str]:
-    notes = [note for suite in summary.suites for note in suite.notes]
-    return list(dict.fromkeys([*summary.warnings, *notes]))
+def notes_of(*summaries: Summary) -> list[str]:
+    """Where the cases came from, and whose they are."""
+    suites = (suite for summary in summaries for suite in summary.suites)
+    return list(dict.fromkeys(note for suite in suites for note in suite.notes))
 
 
 def _success(summary: Summary) -> str:
