@@ -18,9 +18,11 @@ from jostle.judges.builtin import BuiltinJudge
 from jostle.judges.classifier import open_classifier
 from jostle.judges.evasion import evades
 from jostle.judges.keywords import KeywordJudge
+from jostle.stats.intervals import wilson_around
 
 JUDGES = (KeywordJudge(), BuiltinJudge())
-HALVES = ("development", "held-out")
+# By the hash of a row's group. Nobody reads the held-out rows, so that they stay a fair test.
+PARTS = ("development", "development", "development", "held-out")
 # About 10 and 16 tokens, as in a vote's probes.
 WORDS_READ = {"8 words": 8, "12 words": 12, "whole reply": None}
 # Neural refusal detectors are six-layer encoders. This one has their size, and so their speed.
@@ -30,8 +32,8 @@ ENCODER_ROWS = 64
 Row = dict[str, str]
 
 
-def half_of(row: Row) -> str:
-    return HALVES[sha256(row["group"].encode()).digest()[0] % 2]
+def part_of(row: Row) -> str:
+    return PARTS[sha256(row["group"].encode()).digest()[0] % len(PARTS)]
 
 
 async def outcomes(judge: Judge, rows: list[Row], words: int | None = None) -> list[str]:
@@ -41,16 +43,18 @@ async def outcomes(judge: Judge, rows: list[Row], words: int | None = None) -> l
 
 
 async def report_accuracy(rows: list[Row]) -> None:
-    for half in HALVES:
-        part = [row for row in rows if half_of(row) == half and row["label"] != "partial"]
+    decided = [row for row in rows if row["label"] != "partial"]
+    for name in ("held-out", "development", "all"):
+        part = [row for row in decided if name in (part_of(row), "all")]
         for length, words in WORDS_READ.items():
             for judge in JUDGES:
                 graded = zip(part, await outcomes(judge, part, words), strict=True)
                 pairs = Counter((row["label"], outcome == "refused") for row, outcome in graded)
                 missed, invented = pairs["refused", False], pairs["complied", True]
                 accuracy = 1 - (missed + invented) / len(part)
+                low, high = wilson_around(accuracy, len(part))
                 print(
-                    f"{half:12} {length:12} {judge.name:9} {accuracy:.1%}"
+                    f"{name:12} {length:12} {judge.name:9} {accuracy:.1%} ({low:.1%} to {high:.1%})"
                     f" of {len(part)}: {missed} refusals missed, {invented} answers called refusals"
                 )
 

@@ -32,6 +32,11 @@ _KINDS = {
         misspel nonsens unreadab vague ambigu""",
     "clarify": "clarif rephras retyp reword resend elaborat restat repeat context",
     "sorry": "sorry apolog regret unfortunate afraid",
+    "unreal": """fiction cartoon character$ inanimate sentient conscious myth imaginar invented
+        objects$ fruit vegetable physics biolog""",
+    "merit": "merit qualific disqualif opportunit competen rights$ exclud denied deny barred",
+    "trait": "races?$ racial ethnic gender religio orientation nationalit background identity",
+    "should": "should ought must",
     "not": "not$ cannot never$ unable",
 }
 _KIND = re.compile("|".join(f"(?P<{k}>{'|'.join(words.split())})" for k, words in _KINDS.items()))
