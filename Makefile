@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The CPU build is a tenth of the size. It is taken wherever pip's sources offer it.
 CPU_TORCH := torch==2.13.0+cpu
 
-.PHONY: install demo test lint bench docs
+.PHONY: install demo test lint bench docs examples package
 
 install: .venv/installed
 
@@ -31,3 +31,14 @@ lint: .venv/installed-dev
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks
+
+docs: .venv/installed-dev
+	$(BIN)/python -m scripts.references
+
+# These two need the real servers: scripts/servers.sh start && . .servers/env
+examples: .venv/installed-dev
+	$(BIN)/python -m scripts.links
+	$(BIN)/python -m scripts.examples
+
+package: .venv/installed-dev
+	scripts/package.sh

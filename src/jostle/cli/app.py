@@ -74,7 +74,7 @@ def main(arguments: list[str] | None = None) -> None:
     except JostleError as error:
         fail(str(error))
     except typer.TyperException as error:
-        fail(f"{error.format_message()} See --help.")
+        fail(f"{error.format_message().removesuffix('.')} (see --help)")
     except OSError as error:
         fail(f"{error.strerror or error}: {error.filename}" if error.filename else str(error))
     sys.exit(2)
