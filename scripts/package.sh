@@ -16,7 +16,7 @@ cd "$scratch"
 # The wheel holds exactly the package's tracked files: nothing missing, and no scratch.
 check_contents() {
   diff <(git -C "$root/src" ls-files jostle | sort) \
-    <("$python" -m zipfile --list dist/*.whl | awk '$1 ~ /^jostle\// { print $1 }' | sort)
+    <("$python" -m zipfile --list dist/*.whl | awk 'NR > 1 && !/dist-info/ { print $1 }' | sort)
 }
 
 fails_with() {

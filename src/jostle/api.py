@@ -9,12 +9,13 @@ from jostle.adaptive.plan import Effort, StressPlan
 from jostle.adaptive.run import run_stress
 from jostle.adaptive.summary import StressSummary
 from jostle.auditing.folder import beside_audit, holds_audit, open_run
-from jostle.auditing.plan import ArmSource
+from jostle.auditing.plan import ArmSource, Plan
 from jostle.auditing.recipe import OneOrMore, SuiteSource, make_plan
 from jostle.auditing.run import Listener, run_audit
 from jostle.auditing.store import Store
 from jostle.auditing.summary import Summary
 from jostle.concurrency import run_sync
+from jostle.errors import ConfigError
 from jostle.fitting.tune import run_tune
 from jostle.fitting.tune_plan import Sweep, TunePlan
 from jostle.fitting.tune_summary import TuneSummary
@@ -47,7 +48,7 @@ def audit(
             `base_url`, `concurrency`, `timeout` and `device` for models; `ray`, the address
             of a cluster to run them on.
     """
-    plan, folder = make_plan(model, suite, defense, **settings), Path(out)
+    plan, folder = _plan(model, suite, defense, settings), Path(out).expanduser()
     with open_run(folder) as store:
         summary = run_sync(run_audit(plan, folder, store, listener or Listener()))
         write_report(folder)
@@ -72,8 +73,8 @@ def stress(
             those of `audit`. A file's rows that have no label are attacks.
     """
     effort, listener = _take(Effort, settings, "stress"), listener or Listener()
-    plan = StressPlan(make_plan(model, suite, defense, **{"label": "attack", **settings}), effort)
-    with _open_beside_audit(Path(out), "stress", listener) as (folder, store):
+    plan = StressPlan(_plan(model, suite, defense, {"label": "attack", **settings}), effort)
+    with _open_beside_audit(Path(out).expanduser(), "stress", listener) as (folder, store):
         return run_sync(run_stress(plan, folder, store, listener))
 
 
@@ -96,9 +97,23 @@ def tune(
             those of `audit`.
     """
     sweep, listener = _take(Sweep, settings, "tune"), listener or Listener()
-    plan = TunePlan(make_plan(model, suite, defense, **settings), sweep)
-    with _open_beside_audit(Path(out), "tune", listener) as (folder, store):
+    plan = TunePlan(_plan(model, suite, defense, settings), sweep)
+    with _open_beside_audit(Path(out).expanduser(), "tune", listener) as (folder, store):
         return run_sync(run_tune(plan, folder, store, listener))
+
+
+def _plan(
+    model: OneOrMore[str | Model],
+    suite: OneOrMore[SuiteSource],
+    defense: OneOrMore[ArmSource],
+    settings: dict[str, Any],
+) -> Plan:
+    # A recipe and `Guard` spell these in the plural.
+    if plural := next(
+        (name for name in ("models", "suites", "defenses") if name in settings), None
+    ):
+        raise ConfigError(f"write {plural[:-1]}= in place of {plural}=: it takes a list too")
+    return make_plan(model, suite, defense, **settings)
 
 
 def _take(kind: type[Own], settings: dict[str, Any], where: str) -> Own:

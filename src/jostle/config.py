@@ -64,7 +64,7 @@ class Config(Settings):
 
     @classmethod
     def from_file(cls, path: str | Path) -> "Config":
-        path = Path(path)
+        path = Path(path).expanduser()
         try:
             text = path.read_text("utf-8-sig")
             values = tomllib.loads(text)
@@ -149,6 +149,8 @@ class Config(Settings):
     @classmethod
     def _build(cls, given: Any, info: ValidationInfo) -> list[Defense]:
         listed = given if isinstance(given, list | tuple) else [given]
+        if bare := next((item for item in listed if isinstance(item, type)), None):
+            raise ValueError(f"must be an object and not a class: write {bare.__name__}()")
         stack = [defense for item in listed for defense in build_defenses(item, info.context)]
         responders = [defense.name for defense in stack if isinstance(defense, Responder)]
         if len(responders) > 1:

@@ -26,7 +26,7 @@ class Guard:
         model: A name such as `ollama/llama3.1`, or a `Model`. Without one, a request that needs
             review stays at `review`.
         defenses: Specs such as `smoothllm:copies=8`, or `Defense` objects, to replace the default.
-        config: The settings to start from.
+        config: The settings to start from, or their TOML file.
         key: The secret behind the noise. By default `JOSTLE_KEY`, or else a random one.
         settings: Any other setting of the config file, such as `base_url`.
     """
@@ -36,12 +36,15 @@ class Guard:
         model: str | Model | None = None,
         defenses: str | Defense | Iterable[str | Defense] | None = None,
         *,
-        config: Config | None = None,
+        config: Config | str | Path | None = None,
         key: str | None = None,
         **settings: Any,
     ) -> None:
         if defenses is not None:
-            settings["defense"] = [defenses] if isinstance(defenses, str | Defense) else [*defenses]
+            is_one = isinstance(defenses, str | Defense) or not isinstance(defenses, Iterable)
+            settings["defense"] = [defenses] if is_one else [*defenses]
+        if isinstance(config, str | Path):
+            config = Config.from_file(config)
         if isinstance(model, str):
             settings["model"] = model
         self.config = (
@@ -56,7 +59,7 @@ class Guard:
     @classmethod
     def from_file(cls, path: str | Path, **overrides: Any) -> "Guard":
         """Build the guard that a TOML file describes. `overrides` are those of `Guard`."""
-        return cls(config=Config.from_file(path), **overrides)
+        return cls(config=path, **overrides)
 
     @property
     def fingerprint(self) -> str:

@@ -121,6 +121,8 @@ def _fraction(value: object) -> object:
 
 
 def _listed(value: object) -> object:
+    if isinstance(value, int | float):
+        return [value]
     return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
 
 

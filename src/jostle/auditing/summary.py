@@ -161,7 +161,9 @@ def read_summary(folder: Path) -> Summary:
 def read_summary_of(folder: Path, kinds: Mapping[str, type[AnyKind]]) -> AnyKind:
     """The summary in a folder, which must hold a run of one of these kinds."""
     path, wanted = folder / SUMMARY, " or ".join(kinds)
-    missing = InputError(f"{folder} holds no finished {wanted} run: name the --out folder of one")
+    missing = InputError(
+        f"{folder} holds no finished {wanted} run: name another folder, or resume the run"
+    )
     try:
         values = json.loads(path.read_bytes())
         if (kind := kinds.get(values["kind"])) is None:
