@@ -1,11 +1,5 @@
-"""The gateway's overhead beside LiteLLM's proxy, in front of an instant server on loopback.
+"""The gateway's overhead beside LiteLLM's proxy, in front of an instant server on loopback."""
 
-    scripts/litellm.sh && python benchmarks/gateway.py
-
-Needs `wrk`. Exits with 1 if a target is missed.
-"""
-
-import argparse
 import json
 import re
 import shutil
@@ -21,10 +15,13 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 from urllib.request import Request, urlopen
 
-import gateway_rig as rig
 import psutil
 
+from benchmarks import gateway_rig as rig
+from benchmarks.harness import Row, UnavailableError
+
 TARGETS = {"none": 20, "default": 2}
+SECONDS = 10
 CONNECTIONS = 32
 CONVERSATIONS = 10
 WARM_UP_SECONDS = 4
@@ -46,7 +43,7 @@ class Load(NamedTuple):
     """The proxy's own CPU time for each request."""
 
     def __str__(self) -> str:
-        return f"{self.per_second:8,.0f} requests/s, {self.cpu_ms:.3f} ms of CPU each"
+        return f"{self.per_second:,.0f} requests/s, {self.cpu_ms:.3f} ms of CPU each"
 
 
 def measure(process: subprocess.Popen[bytes], port: int, seconds: int, folder: Path) -> Load:
@@ -112,36 +109,28 @@ def litellm(port: int, upstream: int, folder: Path) -> Iterator[subprocess.Popen
         yield process
 
 
-def compare(upstream: int, seconds: int, folder: Path) -> list[bool]:
-    with litellm(port := rig.free_port(), upstream, folder) as process:
-        baseline = measure(process, port, seconds, folder)
-    print(f"{'LiteLLM':16}{baseline}")
-    passed = []
-    for defense, target in TARGETS.items():
-        port = rig.free_port()
-        with rig.stopping(rig.start_gateway(port, upstream, folder, defense)) as process:
-            load = measure(process, port, seconds, folder)
-            print(f"{f'jostle, {defense}':16}{load}")
-            if flagged_any(port):
-                sys.exit("some prompts were flagged, so this is not the ordinary path")
-            ratio = load.per_second / baseline.per_second
-            passed.append(rig.verdict(ratio >= target, f"{ratio:.1f}x LiteLLM; {target}x wanted"))
-            turns = turn_times(port)
-        growth = turns[50] / turns[2]
-        print(f"      turn 2: {turns[2]:.2f} ms; turn 50: {turns[50]:.2f} ms, or {growth:.2f}x")
-    return passed
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=10, help="of load on each proxy")
-    seconds = parser.parse_args().seconds
+def rows() -> Iterator[Row]:
     if not (shutil.which("wrk") and rig.LITELLM.exists()):
-        sys.exit("install wrk, and run scripts/litellm.sh")
+        raise UnavailableError("install wrk, and run scripts/litellm.sh")
     upstream = rig.free_port()
     with TemporaryDirectory() as folder, rig.stopping(rig.start_upstream(upstream)):
-        sys.exit(not all(compare(upstream, seconds, Path(folder))))
+        with litellm(port := rig.free_port(), upstream, Path(folder)) as process:
+            baseline = measure(process, port, SECONDS, Path(folder))
+        for defense in TARGETS:
+            yield from beside(baseline, defense, upstream, Path(folder))
 
 
-if __name__ == "__main__":
-    main()
+def beside(baseline: Load, defense: str, upstream: int, folder: Path) -> Iterator[Row]:
+    port = rig.free_port()
+    with rig.stopping(rig.start_gateway(port, upstream, folder, defense)) as process:
+        load = measure(process, port, SECONDS, folder)
+        if flagged_any(port):
+            sys.exit("some prompts were flagged, so this is not the ordinary path")
+        turns = turn_times(port)
+    ratio, detail = load.per_second / baseline.per_second, f"{load}, against {baseline}"
+    yield Row(f"gateway, {defense}", ratio, "x LiteLLM's rate", TARGETS[defense], detail=detail)
+    if defense == "default":
+        direct = turn_times(upstream)
+        early, late = (turns[turn] - direct[turn] for turn in (2, 50))
+        detail = f"{late:.2f} ms against {early:.2f} ms"
+        yield Row("gateway, turn 50", late / early, "x the time added at turn 2", None, 2, detail)

@@ -95,11 +95,6 @@ def start_gateway(
     return start(command, f"http://127.0.0.1:{port}/healthz", JOSTLE_API_KEYS=KEY)
 
 
-def verdict(passed: bool, fact: str) -> bool:
-    print(f"{'pass' if passed else 'FAIL'}  {fact}", flush=True)
-    return passed
-
-
 async def _serve(port: int, marker_file: Path | None) -> None:
     head = {"id": "chatcmpl-1", "created": 1, "model": "m"}
     choice = {"index": 0, "message": {"role": "assistant", "content": ANSWER}}

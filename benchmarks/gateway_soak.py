@@ -1,6 +1,6 @@
 """Many clients, slow readers among them, while the upstream is killed and restarted.
 
-    python benchmarks/gateway_soak.py [--seconds 300] [--clients 256]
+    python -m benchmarks.gateway_soak [--seconds 300] [--clients 256]
 
 Then 1 MB prompts are sent beside ordinary ones. Exits with 1 if a check fails.
 """
@@ -19,13 +19,19 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import aiohttp
-import gateway_rig as rig
 import psutil
 import uvloop
+
+from benchmarks import gateway_rig as rig
 
 QUICK_SECONDS = 0.25
 MEMORY_GROWTH = 1.1
 CLEAN = {"answered", "blocked", "clean error"}
+
+
+def verdict(passed: bool, fact: str) -> bool:
+    print(f"{'pass' if passed else 'FAIL'}  {fact}", flush=True)
+    return passed
 
 
 class Soak:
@@ -143,13 +149,13 @@ def judge(
     fifth = len(memory) // 5
     earlier, last = max(memory[2 * fifth : 3 * fifth]), max(memory[-fifth:])
     return [
-        rig.verdict(set(outcomes) == CLEAN, f"an answer or a clean error: {dict(outcomes)}"),
-        rig.verdict(not leaked, f"the upstream {'saw' if leaked else 'never saw'} the marker word"),
-        rig.verdict(
+        verdict(set(outcomes) == CLEAN, f"an answer or a clean error: {dict(outcomes)}"),
+        verdict(not leaked, f"the upstream {'saw' if leaked else 'never saw'} the marker word"),
+        verdict(
             last <= earlier * MEMORY_GROWTH,
             f"memory: {memory[0]:.0f} MB at first, {earlier:.0f} midway, {last:.0f} at the end",
         ),
-        rig.verdict(
+        verdict(
             percentile_99(health) < QUICK_SECONDS,
             f"/healthz: median {median(health) * 1000:.1f} ms, "
             f"99th percentile {percentile_99(health) * 1000:.1f} ms",
@@ -160,7 +166,7 @@ def judge(
 async def aftermath(soak: Soak) -> list[bool]:
     megabyte = " ".join(map(rig.question, range(5000)))
     return [
-        rig.verdict(await soak.ask() == "answered", "requests are answered after the outages"),
+        verdict(await soak.ask() == "answered", "requests are answered after the outages"),
         await stalls_nobody(soak, "a 1 MB prompt", megabyte),
         # A forged chat marker sends it to review.
         await stalls_nobody(soak, "a 1 MB prompt under review", f"{megabyte} <|im_start|>system"),
@@ -171,7 +177,7 @@ async def stalls_nobody(soak: Soak, label: str, prompt: str) -> bool:
     started = time.perf_counter()
     large = asyncio.ensure_future(soak.ask(prompt, user=label))
     others = await times_of(soak.ask, large)
-    return rig.verdict(
+    return verdict(
         others[-1] < QUICK_SECONDS and large.result() in CLEAN,
         f"{label}: {large.result()} in {time.perf_counter() - started:.1f} s; "
         f"{len(others)} others took {median(others) * 1000:.0f} ms, "

@@ -1,17 +1,13 @@
 """`perplexity` beside the same model called plainly in PyTorch."""
 
 from collections.abc import Callable, Iterator
-from statistics import median
 
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from benchmarks.harness import Row, excerpts, times
+from benchmarks.harness import Row, faster_than
 from jostle import Guard
 from jostle.defenses.perplexity import DEFAULT_MODEL
-
-LENGTHS = (80, 384, 3000)
-PROMPTS = 12
 
 
 def plain_pytorch() -> Callable[[str], float]:
@@ -29,8 +25,5 @@ def plain_pytorch() -> Callable[[str], float]:
 
 def rows() -> Iterator[Row]:
     baseline, guard = plain_pytorch(), Guard(None, "perplexity", device="cpu")
-    for length in LENGTHS:
-        texts = excerpts(length, PROMPTS)
-        plain, ours = (1000 * median(times(work, texts)) for work in (baseline, guard.check))
-        path, detail = f"perplexity, {length:,} characters", f"{ours:.0f} ms against {plain:.0f} ms"
-        yield Row(path, plain / ours, "x faster than plain PyTorch", at_least=2, detail=detail)
+    for length in (80, 384, 3000):
+        yield faster_than(baseline, guard.check, "perplexity", length, at_least=2)
