@@ -5,19 +5,16 @@ it differs. The paper's DistilBERT is three times that size.
 """
 
 from collections.abc import Callable, Iterator
-from statistics import median
 
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from benchmarks.harness import Row, excerpts, times
+from benchmarks.harness import Row, faster_than
 from jostle import Guard
 from jostle.noise.erasures import all_erasures, erasable_tokens, erase
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 DEPTH = 20
-LENGTHS = (160, 384, 1500)
-PROMPTS = 12
 
 
 def one_call_at_a_time() -> Callable[[str], None]:
@@ -37,13 +34,5 @@ def rows() -> Iterator[Row]:
     # A filter that never blocks, so that both sides run every check.
     stage = {"name": "erase-and-check", "depth": DEPTH, "filter": "screen:block=1"}
     baseline, guard = one_call_at_a_time(), Guard(None, [stage])
-    for length in LENGTHS:
-        texts = excerpts(length, PROMPTS)
-        plain, ours = (1000 * median(times(work, texts)) for work in (baseline, guard.check))
-        yield Row(
-            f"erase-and-check, {length:,} characters",
-            plain / ours,
-            "x faster than one PyTorch call at a time",
-            at_least=5,
-            detail=f"{ours:.0f} ms against {plain:.0f} ms",
-        )
+    for length in (160, 384, 1500):
+        yield faster_than(baseline, guard.check, "erase-and-check", length, at_least=5)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pydoc_data.topics import topics
 from random import Random
+from statistics import fmean
 from typing import Any
 
 # Python's own manual: prose and code that nothing here was tuned to.
@@ -57,6 +58,20 @@ def excerpts(length: int, count: int) -> list[str]:
     corpus = _CORPUS * (2 + length // len(_CORPUS))
     starts = Random(length).sample(range(len(_CORPUS)), count)
     return [corpus[start : start + length] for start in starts]
+
+
+def faster_than(
+    baseline: Callable[[str], object],
+    work: Callable[[str], object],
+    path: str,
+    length: int,
+    *,
+    at_least: float,
+) -> Row:
+    """Mean times on the same twenty texts of this length."""
+    theirs, ours = (1000 * fmean(times(side, excerpts(length, 21))) for side in (baseline, work))
+    detail = f"{ours:.2f} ms against {theirs:.1f} ms"
+    return Row(f"{path}, {length:,} characters", theirs / ours, "x faster", at_least, detail=detail)
 
 
 def ollama_url() -> str:
