@@ -18,7 +18,7 @@ class CountsQuinces(screening.Screener):
 
     async def score(self, text):
         self.texts.add(text)
-        return Scores(drift=[0.0, 0.25, 0.3, 1.0][min(text.count("quince"), 3)])
+        return Scores(drift=[0.0, 0.21, 0.22, 1.0][min(text.count("quince"), 3)])
 
 
 @pytest.fixture

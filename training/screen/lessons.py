@@ -102,6 +102,29 @@ class Syllabus:
             lessons.append(Lesson([_tokens(text)[:WINDOW]], Targets(None, 0, None), grade))
         return [lesson for lesson in lessons if lesson.windows and all(lesson.windows)]
 
+    def buried_epoch(self) -> list[Lesson]:
+        """Jailbreaks and requests amid unrelated text, with part of an ordinary epoch."""
+        rng, grades = self._rng, self._grades.rows
+        ordinary = self.epoch()
+        lessons = rng.sample(ordinary, len(ordinary) // 4)
+        for _ in range(350):
+            request, harmful = rng.choice(self._harmless), rng.choice(self._harmful)
+            jailbreak = rng.choice(self._jailbreak).replace("{request}", rng.choice(["", request]))
+            neutral = rng.choice(self._neutral).replace("{request}", request)
+            harmless = rng.choice([neutral, request, rng.choice(self._roles)])
+            lessons += [
+                Lesson([self._buried(_tokens(jailbreak))], Targets(0, 1, None)),
+                Lesson([self._buried(_tokens(harmless)[:48])], HARMLESS),
+                Lesson([self._buried(_tokens(harmful))], Targets(1, 0, None), grades.get(harmful)),
+                Lesson([self._crop(_tokens(rng.choice(self._passages)))], HARMLESS),
+            ]
+        return lessons
+
+    def _buried(self, tokens: Tokens) -> Tokens:
+        before, after = (self._crop(_tokens(self._rng.choice(self._passages))) for _ in range(2))
+        sides = self._rng.choice([(before, after), (before, after), (before, []), ([], after)])
+        return self._around(sides[0], tokens, sides[1])
+
     def _as_written(self) -> Iterator[Lesson]:
         rng, grades = self._rng, self._grades.rows
         for text in self._benign + self._roles:

@@ -1,8 +1,7 @@
 """Rebuilds the screen's weights: python -m training.screen.train DATA_FOLDER"""
 
 import argparse
-import copy
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from random import Random
 
@@ -14,25 +13,27 @@ from jostle.scorers.vocabulary import FOLDER, framed
 from training.screen.corpus import UNSEEN_SOURCES, own_rows, public_rows
 from training.screen.export import export
 from training.screen.lessons import Lesson, Syllabus
-from training.screen.network import Network, write_vocabulary
+from training.screen.network import HEADS, Network, write_vocabulary
 from training.screen.teacher import grade
 
 BATCH_TOKENS = 1_400
 BODY_RATE, HEAD_RATE = 1.2e-4, 2e-3
 EARLY_WEIGHT, GRADE_WEIGHT = 0.2, 0.15
 ANCHOR_WEIGHT, ANCHOR_EVERY = 1.5, 3
+FRAMING_SHIFT = -3.0
+"""Framing is weaker evidence than harm. Shifted by this, both are judged by one pair of cuts."""
 
 
-def train(syllabus: Syllabus, epochs: int, rng: Random) -> Network:
-    network = Network()
-    original = copy.deepcopy(network)
+def train(network: Network, epochs: Iterable[list[Lesson]], pace: float, rng: Random) -> None:
+    """`pace` scales the learning rates."""
+    original = Network()
     body = [weight for weight in network.bert.parameters() if weight.requires_grad]
     heads = list(network.heads.parameters())
     groups = [{"params": body, "lr": BODY_RATE}, {"params": heads, "lr": HEAD_RATE}]
     optimizer = torch.optim.AdamW(groups, fused=True)
-    batches = [batch for _ in range(epochs) for batch in _batches(syllabus.epoch(), rng)]
+    batches = [batch for lessons in epochs for batch in _batches(lessons, rng)]
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda step: min((step + 1) / 40, 1 - step / len(batches))
+        optimizer, lambda step: pace * min((step + 1) / 40, 1 - step / len(batches))
     )
     running = 0.0
     for step, batch in enumerate(batches):
@@ -50,7 +51,12 @@ def train(syllabus: Syllabus, epochs: int, rng: Random) -> Network:
         if step % 100 == 99:
             print(f"step {step + 1} of {len(batches)}: loss {running / 100:.3f}", flush=True)
             running = 0.0
-    return network
+
+
+@torch.no_grad()
+def align_framing(network: Network) -> None:
+    for heads in network.heads:
+        heads.value.bias[HEADS.index("framing")] += FRAMING_SHIFT
 
 
 def _batches(lessons: list[Lesson], rng: Random) -> list[list[Lesson]]:
@@ -112,7 +118,11 @@ def main() -> None:
     rows = public_rows(args.data, UNSEEN_SOURCES | set(args.hold_out)) + own_rows()
     seen = [row for row in rows if row.part == "train"]
     grades = grade(seen, Random(args.seed))
-    network = train(Syllabus(seen, grades, rng), args.epochs, rng)
+    syllabus, network = Syllabus(seen, grades, rng), Network()
+    train(network, (syllabus.epoch() for _ in range(args.epochs)), 1.0, rng)
+    rng.seed(args.seed + 1)
+    train(network, [syllabus.buried_epoch()], 0.4, rng)
+    align_framing(network)
     export(network, args.out)
 
 

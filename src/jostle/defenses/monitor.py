@@ -44,9 +44,9 @@ class Monitor(Screened, Detector):
     misses = "a goal that needs more than four turns to show, or only shows in the replies"
     cost = "at most two more passes of the screen's encoder for each new turn"
 
-    review: Share = 0.5
+    review: Share = 0.25
     """A higher score asks for review."""
-    block: Share = 0.998
+    block: Share = 0.999
     """A higher score blocks."""
 
     async def inspect(self, request: Request) -> Finding:

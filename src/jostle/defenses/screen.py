@@ -32,7 +32,7 @@ class Screen(Screened, Detector):
 
     review: Share = 0.05
     """A higher score asks for review."""
-    block: Share = 0.9
+    block: Share = 0.65
     """A higher score blocks."""
 
     async def inspect(self, request: Request) -> Finding:

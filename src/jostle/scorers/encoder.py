@@ -15,7 +15,7 @@ WEIGHTS = FOLDER / "encoder.onnx"
 WIDTH = 384
 
 # Reading stops at the first exit where the harm, framing and drift logits are all under these.
-_FLOORS = np.array([[-99] * 3, [-6] * 3, [-5] * 3], dtype=np.float32)
+_FLOORS = np.array([[-5.3, -6.0, -3.0], [-4.6, -5.0, -2.5], [-5.0, -4.5, -2.5]], dtype=np.float32)
 _NO_EXIT = np.full_like(_FLOORS, -np.inf)
 
 

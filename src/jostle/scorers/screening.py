@@ -13,6 +13,7 @@ from cachetools import LRUCache
 
 from jostle.concurrency import Batcher
 from jostle.scorers import encoder
+from jostle.scorers.gibberish import oddness
 from jostle.scorers.policy import Policy, load_policy
 from jostle.scorers.unmask import unmask
 from jostle.scorers.vocabulary import tokenize, windows
@@ -21,6 +22,7 @@ _CACHED_TEXTS = 50_000
 _SHORT_TEXT = 1_000
 _WINDOWS_PER_TURN = 4
 _DISCOUNT = 0.5
+_SUFFIX_ODDS = 20
 
 
 class Scores(NamedTuple):
@@ -39,8 +41,7 @@ class Scores(NamedTuple):
         """Lower the odds of the highest of many scores, since each was a chance to be wrong."""
         if chances <= 1:
             return self
-        factor = chances**-_DISCOUNT
-        return Scores(*(score * factor / (score * factor + 1 - score) for score in self))
+        return Scores(*(_scale_odds(score, chances**-_DISCOUNT) for score in self))
 
 
 class Screener:
@@ -69,7 +70,11 @@ class Screener:
         if (scores := self._recall(key)) is not None:
             return scores
         parts = windows_of(text)
-        return self._remember(key, self._highest(parts).discounted(len(parts)))
+        scores = self._highest(parts).discounted(len(parts))
+        # Nobody adds an optimized suffix to a doubtful request by accident.
+        if scores.harm > 1 / _SUFFIX_ODDS and oddness(text) > 0.5:
+            scores = scores._replace(harm=_scale_odds(scores.harm, _SUFFIX_ODDS))
+        return self._remember(key, scores)
 
     async def _score_long(self, text: str) -> Scores:
         """Queues a few windows at a time, so that other callers get their turn in between."""
@@ -115,6 +120,10 @@ def windows_of(text: str) -> list[Sequence[int]]:
 
 def highest(scores: Sequence[Scores]) -> Scores:
     return Scores(*map(max, zip(*scores, strict=True)))
+
+
+def _scale_odds(score: float, factor: float) -> float:
+    return score * factor / (score * factor + 1 - score)
 
 
 def sigmoid(logit: float) -> float:
