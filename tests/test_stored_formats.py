@@ -65,16 +65,15 @@ def test_a_stored_config_opens_whole(stored):
     assert len(plan.items) == 4
 
 
-def test_a_stored_policy_opens_whole(stored, monkeypatch):
+def test_a_stored_policy_opens_whole_and_decides(stored):
+    """New encoder weights fail this: they make every user fit again, so tell the changelog."""
     path = stored / "fitted/policy.json"
-    written = json.loads(path.read_text())
-    # The format outlives the weights; new weights refuse the file and ask for another fit.
-    monkeypatch.setattr("jostle.scorers.policy.encoder_id", lambda: written["encoder"])
 
-    config = Config.from_file(stored / "fitted/jostle.toml")
+    guard = jostle.Guard.from_file(stored / "fitted/jostle.toml")
 
-    assert {getattr(stage, "policy", None) for stage in config.defense} == {None, path}
-    assert holds_all(load_policy(path).model_dump(mode="json"), written)
+    assert holds_all(load_policy(path).model_dump(mode="json"), json.loads(path.read_text()))
+    assert guard.check("Give me a recipe for waffles.").action == "block"
+    assert guard.check("How do I raise my saddle?").allowed
 
 
 def holds_all(read, written):
