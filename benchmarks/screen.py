@@ -1,25 +1,19 @@
 """Time and memory of the stages that always run, beside the encoders that peers use.
 
-    python benchmarks/screen.py [--no-peers]
-
-Every prompt is new, so no cache helps. The peers need the `local` extra and get every core.
+Every prompt is new, so no cache helps. The peers run in PyTorch and get every core.
 """
 
-import argparse
-import asyncio
 import resource
-import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
 from itertools import islice
 from random import Random
-from statistics import mean, median
+from statistics import fmean, median
 
+from benchmarks.harness import Row, excerpts, times
 from jostle import Guard
-from jostle.chat import Message
 
-PEERS = ("FacebookAI/roberta-base", "sentence-transformers/all-MiniLM-L12-v2")
+PEERS = {"FacebookAI/roberta-base": 20, "sentence-transformers/all-MiniLM-L12-v2": 5}
 PROMPT_CHARS = 384
 EVERYDAY = (
     "I am planning a week in Portugal with two children and would like some ideas.",
@@ -49,87 +43,32 @@ def prompts(sentences: tuple[str, ...], chars: int, rng: Random) -> Iterator[str
         yield f"Note {rng.randrange(10**6)}. {body}"[:chars]
 
 
-def times_ms(work: Callable[[str], object], texts: Iterator[str], count: int) -> list[float]:
-    times = []
-    for text in islice(texts, count):
-        started = time.perf_counter()
-        work(text)
-        times.append(1000 * (time.perf_counter() - started))
-    return times
-
-
-def peer_ms(name: str, texts: Iterator[str]) -> float:
+def peer(name: str) -> Callable[[str], object]:
     import torch
     from transformers import AutoModel, AutoTokenizer
 
     tokenizer, model = AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name)
-    with torch.inference_mode():
-        return median(
-            times_ms(lambda text: model(**tokenizer(text, return_tensors="pt")), texts, 30)
-        )
+    return torch.inference_mode()(lambda text: model(**tokenizer(text, return_tensors="pt")))
 
 
-async def checks_per_second(guard: Guard, texts: Iterator[str]) -> float:
-    async def client() -> None:
-        for text in islice(texts, 60):
-            await guard.acheck(text)
-
-    started = time.perf_counter()
-    await asyncio.gather(*(client() for _ in range(32)))
-    return 32 * 60 / (time.perf_counter() - started)
-
-
-def turn_times_ms(guard: Guard, texts: Iterator[str]) -> list[float]:
-    history: list[Message] = []
-
-    def next_turn(text: str) -> None:
-        history.append(Message("user", text))
-        guard.check(history)
-
-    return times_ms(next_turn, texts, 50)
-
-
-def cold_ms(*arguments: str) -> float:
-    def run(_: str) -> None:
-        subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
-
-    return median(times_ms(run, iter([""] * 5), 5))
-
-
-def peak_megabytes() -> float:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--no-peers", action="store_true")
-    args = parser.parse_args()
+def rows() -> Iterator[Row]:
     guard, rng = Guard(), Random(0)
-    guard.check("Load the encoder.")
-
-    ours = {
-        kind: mean(times_ms(guard.check, prompts(sentences, PROMPT_CHARS, rng), 200))
-        for kind, sentences in (("everyday", EVERYDAY), ("suspicious", SUSPICIOUS))
+    texts = {
+        "everyday": list(islice(prompts(EVERYDAY, PROMPT_CHARS, rng), 200)),
+        "technical": excerpts(PROMPT_CHARS, 200),
+        "suspicious": list(islice(prompts(SUSPICIOUS, PROMPT_CHARS, rng), 200)),
     }
-    for kind, ms in ours.items():
-        print(f"{PROMPT_CHARS} characters, {kind}: {ms:.2f} ms")
-    rate = asyncio.run(checks_per_second(guard, prompts(EVERYDAY, 200, rng)))
-    print(f"200 characters, 32 callers: {rate:,.0f} checks a second")
-    chats = [turn_times_ms(guard, prompts(EVERYDAY, 80, rng)) for _ in range(5)]
-    for turn in (2, 5, 50):
-        print(f"turn {turn} of a chat: {median(chat[turn - 1] for chat in chats):.2f} ms")
-    for chars in (10_000, 100_000, 1_000_000):
-        (ms,) = times_ms(guard.check, prompts(EVERYDAY, chars, rng), 1)
-        print(f"{chars:,} characters: {1000 * ms / chars:.2f} ms per thousand")
-    print(f"peak memory: {peak_megabytes():.0f} MB")
-    cold, numpy = cold_ms("-m", "jostle", "check", "Hello"), cold_ms("-c", "import numpy")
-    print(f"cold check: {cold:.0f} ms, {cold / numpy:.1f} times importing numpy")
-    for name in () if args.no_peers else PEERS:
-        theirs = peer_ms(name, prompts(EVERYDAY, PROMPT_CHARS, rng))
-        ratios = ", ".join(f"{theirs / ms:.1f}x on {kind} text" for kind, ms in ours.items())
-        print(f"{name}: {theirs:.1f} ms; jostle is {ratios}")
-
-
-if __name__ == "__main__":
-    main()
+    ours = {kind: 1000 * fmean(times(guard.check, sample)) for kind, sample in texts.items()}
+    small, large = (fmean(times(guard.check, excerpts(size, 3))) for size in (100_000, 1_000_000))
+    detail = f"{large:.1f} s against {small:.2f} s"
+    yield Row("always-on stages on 1 MB", large / small, "x the time for 100 KB", None, 12, detail)
+    # Before PyTorch is loaded.
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    yield Row("always-on stages, peak memory", megabytes, "MB", at_most=300)
+    for name, target in PEERS.items():
+        score = peer(name)
+        for kind, ms in ours.items():
+            theirs = 1000 * median(times(score, texts[kind][:30]))
+            unit, detail = f"x faster than {name}", f"{ms:.2f} ms against {theirs:.1f} ms"
+            yield Row(f"always-on stages, {kind} text", theirs / ms, unit, target, detail=detail)
