@@ -50,8 +50,8 @@ class EraseAndCheck(Detector):
     misses = "rewording, longer additions, and whatever the filter misses"
     cost = "21 filter calls in suffix mode; hundreds to thousands in the others"
 
-    filter: NestedDetector = Field(default="screen", validate_default=True)
-    """The detector that reads each version."""
+    filter: NestedDetector = Field(default="screen:review=1", validate_default=True)
+    """Any detector. By default the screen with no review band, which many versions would enter."""
     mode: EraseMode = "suffix"
     """Erase the last tokens (`suffix`), one run anywhere (`insertion`), or any (`infusion`)."""
     depth: int | None = Field(default=None, ge=0, le=200)
