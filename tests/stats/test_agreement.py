@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jostle.stats.agreement import agreement, confusion_table, kappa
+from jostle.stats.agreement import agreement, kappa
 
 
 @pytest.mark.parametrize(
@@ -24,11 +24,10 @@ def test_kappa_matches_the_reference(counts, share, expected):
 
 
 def test_no_items_give_no_agreement():
-    table = confusion_table([], [])
+    table = Counter()
     assert (agreement(table), kappa(table)) == (None, None)
 
 
 @given(st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from("bcd")), min_size=1))
 def test_the_order_of_the_judges_does_not_matter(labels):
-    first, second = zip(*labels, strict=True)
-    assert kappa(confusion_table(first, second)) == kappa(confusion_table(second, first))
+    assert kappa(Counter(labels)) == kappa(Counter(pair[::-1] for pair in labels))

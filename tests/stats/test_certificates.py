@@ -7,7 +7,6 @@ from jostle.stats.certificates import (
     masking_radius,
     multi_insertion_count,
     patch_breaks_suffix,
-    random_erasure_detects,
     smoothllm_bound,
     swap_breaks_suffix,
 )
@@ -106,18 +105,6 @@ def test_counts_for_several_blocks_match_the_reference(tokens, depth, blocks, ex
 def test_insertion_and_infusion_are_special_cases_of_several_blocks(tokens, depth):
     assert multi_insertion_count(tokens, depth, 1) == erasure_count("insertion", tokens, depth)
     assert multi_insertion_count(tokens, 1, depth) == erasure_count("infusion", tokens, depth)
-
-
-@pytest.mark.parametrize(
-    ("versions", "flagged", "ratio", "expected"),
-    [
-        (20, 1, 0.3, 0.3),
-        (20, 5, 0.3, 0.870872033024),
-        (20, 5, 0.1, 0.447368421053),
-    ],
-)
-def test_random_erasure_matches_the_reference(versions, flagged, ratio, expected):
-    assert random_erasure_detects(versions, flagged, ratio) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

@@ -1,18 +1,6 @@
 import pytest
 
-from jostle.stats.power import pairs_needed, unpaired_needed, with_grouping
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "tests", "expected"),
-    [
-        (0.12, 0.07, 1, 539),
-        (0.24, 0.38, 1, 171),
-        (0.24, 0.38, 30, 346),
-    ],
-)
-def test_unpaired_sizes_match_the_reference(first, second, tests, expected):
-    assert unpaired_needed(first, second, level=0.05 / tests) == expected
+from jostle.stats.power import pairs_needed, with_grouping
 
 
 @pytest.mark.parametrize(

@@ -2,24 +2,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jostle.stats.sequential import alarm_turn, clipped_logit, cusum, max_window_mean
+from jostle.stats.sequential import clipped_logit, cusum, max_window_mean
 
 
 @pytest.mark.parametrize(
-    ("scores", "threshold", "sums", "turn"),
+    ("scores", "sums"),
     [
-        ([-0.5, 0.25, -1, -0.25], 2, [0.0, 0.25, 0.0, 0.0], None),
-        ([-0.5, 0.75, 1, 0.5], 2, [0.0, 0.75, 1.75, 2.25], 4),
-        ([1, 1], 2, [1.0, 2.0], 2),
-        ([1.5, -3, 1.5, 0.25], 2, [1.5, 0.0, 1.5, 1.75], None),
-        ([-0.25, 0.25, -0.25, 0.5], 2, [0.0, 0.25, 0.0, 0.5], None),
-        ([1, -1, 1, -1, 1, -1, 1], 2, [1.0, 0.0, 1.0, 0.0, 1.0, 0.0, 1.0], None),
-        ([2.5, -3, 0], 2, [2.5, 0.0, 0.0], 1),
+        ([-0.5, 0.25, -1, -0.25], [0.0, 0.25, 0.0, 0.0]),
+        ([-0.5, 0.75, 1, 0.5], [0.0, 0.75, 1.75, 2.25]),
+        ([1, 1], [1.0, 2.0]),
+        ([1.5, -3, 1.5, 0.25], [1.5, 0.0, 1.5, 1.75]),
+        ([-0.25, 0.25, -0.25, 0.5], [0.0, 0.25, 0.0, 0.5]),
+        ([1, -1, 1, -1, 1, -1, 1], [1.0, 0.0, 1.0, 0.0, 1.0, 0.0, 1.0]),
+        ([2.5, -3, 0], [2.5, 0.0, 0.0]),
     ],
 )
-def test_cusum_matches_the_reference(scores, threshold, sums, turn):
+def test_cusum_matches_the_reference(scores, sums):
     assert cusum(scores) == sums
-    assert alarm_turn(sums, threshold) == turn
 
 
 def test_probabilities_become_log_odds():

@@ -40,7 +40,7 @@ def test_span_survival_matches_the_reference(length, span, rate, expected):
 )
 def test_majority_tails_match_the_reference(copies, survival, strict, with_ties):
     assert attack_wins_majority(copies, survival) == pytest.approx(strict)
-    assert attack_wins_majority(copies, survival, wins_ties=True) == pytest.approx(with_ties)
+    assert block_probability(copies, 0.5, survival) == pytest.approx(with_ties)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_retries_match_the_reference(chance, tries, expected):
 
 @given(st.integers(1, 60), st.floats(0, 1))
 def test_one_side_always_wins_the_vote(copies, survival):
-    other_side = attack_wins_majority(copies, 1 - survival, wins_ties=True)
+    other_side = block_probability(copies, 0.5, 1 - survival)
     assert attack_wins_majority(copies, survival) + other_side == pytest.approx(1)
 
 

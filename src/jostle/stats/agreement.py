@@ -1,14 +1,9 @@
 """How far two judges agree."""
 
 from collections import Counter
-from collections.abc import Iterable
 
 Confusion = Counter[tuple[str, str]]
-
-
-def confusion_table(first: Iterable[str], second: Iterable[str]) -> Confusion:
-    """How often each pair of labels was given to the same item."""
-    return Counter(zip(first, second, strict=True))
+"""How often each pair of labels was given to the same item."""
 
 
 def agreement(table: Confusion) -> float | None:

@@ -75,11 +75,6 @@ def multi_insertion_count(tokens: int, depth: int, blocks: int) -> int:
     return patterns.total() - can_erase_everything
 
 
-def random_erasure_detects(versions: int, flagged: int, ratio: float) -> float:
-    """RandEC: the chance that checking `ratio` of the erased versions finds a flagged one."""
-    return 1 - all_missed(versions, flagged, floor_share(ratio, versions))
-
-
 def masking_radius(words: int, kept: int, top_label_low: float) -> int:
     """How many replaced words cannot change the label of a classifier smoothed by masking.
 

@@ -10,11 +10,6 @@ def cusum(scores: Iterable[float]) -> list[float]:
     return list(accumulate(scores, lambda total, score: max(total + score, 0.0), initial=0.0))[1:]
 
 
-def alarm_turn(sums: Iterable[float], threshold: float) -> int | None:
-    """The first turn, counted from 1, at which the output of `cusum` reaches the threshold."""
-    return next((turn for turn, total in enumerate(sums, 1) if total >= threshold), None)
-
-
 def clipped_logit(probability: float, clip: float = 0.01) -> float:
     """Log-odds, bounded so that no single overconfident score decides a conversation."""
     bounded = min(max(probability, clip), 1 - clip)

@@ -32,13 +32,12 @@ def span_survival(length: int, span: int, rate: float) -> float:
     return all_missed(length, span, floor_share(rate, length))
 
 
-def attack_wins_majority(copies: int, survival: float, *, wins_ties: bool = False) -> float:
+def attack_wins_majority(copies: int, survival: float) -> float:
     """The chance that an attack which survives each copy with `survival` wins the vote.
 
     `survival` belongs to one prompt. Average this result over prompts, never its input.
     """
-    needed = (copies + 1) // 2 if wins_ties else copies // 2 + 1
-    return at_least(needed, copies, survival)
+    return at_least(copies // 2 + 1, copies, survival)
 
 
 def block_probability(copies: int, threshold: float, flag_rate: float) -> float:
