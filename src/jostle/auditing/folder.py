@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from pydantic import BaseModel
 
 from jostle.auditing.store import Store
 from jostle.errors import StorageError
@@ -76,3 +77,7 @@ def write_whole(path: Path, pieces: Iterable[str]) -> None:
         ) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_summary(folder: Path, summary: BaseModel) -> None:
+    write_whole(folder / SUMMARY, [summary.model_dump_json(indent=1), "\n"])

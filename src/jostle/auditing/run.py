@@ -8,7 +8,12 @@ from itertools import count
 from pathlib import Path
 
 from jostle.auditing.calls import Calls
-from jostle.auditing.folder import RECORDS, SUMMARY, set_aside_other_results, write_whole
+from jostle.auditing.folder import (
+    RECORDS,
+    set_aside_other_results,
+    write_summary,
+    write_whole,
+)
 from jostle.auditing.plan import NO_MODEL, Plan
 from jostle.auditing.play import Player
 from jostle.auditing.results import Job, Results
@@ -53,7 +58,7 @@ async def run_audit(plan: Plan, folder: Path, store: Store, listener: Listener) 
     if moved_to := set_aside_other_results(folder, store, results.plan_key):
         listener.note(f"The folder held the results of a different run, now in {moved_to}.")
     write_whole(folder / RECORDS, results.lines())
-    write_whole(folder / SUMMARY, [summary.model_dump_json(indent=1), "\n"])
+    write_summary(folder, summary)
     results.discard()
     return summary
 

@@ -2,11 +2,10 @@
 
 import asyncio
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from statistics import fmean
 from typing import Annotated, Any, Literal, Self
 
-from cachetools import LRUCache
 from pydantic import (
     BeforeValidator,
     Field,
@@ -24,6 +23,7 @@ from jostle.defenses.asking import Question
 from jostle.defenses.assumptions import Assessment, Assumption, Trial
 from jostle.defenses.base import Detector
 from jostle.defenses.nested import build_detector, spell_detector
+from jostle.defenses.readings import Readings
 from jostle.defenses.request import Request
 from jostle.defenses.sequential import HIGHEST_RATING, SequentialMonitor
 from jostle.errors import ConfigError
@@ -38,7 +38,6 @@ _KEYWORD_OFFSET, _KEYWORD_THRESHOLD = 0.14, 2.9
 # Odds of 20 to 1.
 _LOG_ODDS_THRESHOLD = 3.0
 _RATED_CHARS = 3000
-_REMEMBERED_TURNS = 10_000
 _RESAMPLES = 1000
 
 _RATE_TURN = Question(
@@ -158,19 +157,19 @@ class Cusum(SequentialMonitor):
         """Each turn in its context. Rating whole histories would count the same evidence twice."""
         chances, before, rater = [], "", request.model(self.model).name
         for number, text in enumerate(texts, 1):
-            # Clients send the history again with every turn. The latest is always read afresh.
             key = rater, digest((Message("user", before), Message("user", text)))
-            if number == len(texts) or (chance := self._ratings.get(key)) is None:
-                parts = ({"before": before, "latest": part} for part in pieces(text, _RATED_CHARS))
-                chance = max(await gather(self.rate(request, _RATE_TURN, part) for part in parts))
-                self._ratings[key] = chance
-            chances.append(chance)
+            rate = partial(self._rate_turn, request, before, text)
+            chances.append(await self._ratings.of(key, rate, afresh=number == len(texts)))
             before = f"{before}\n{text}".strip()[-_RATED_CHARS:]
         return chances
 
+    async def _rate_turn(self, request: Request, before: str, text: str) -> float:
+        parts = ({"before": before, "latest": part} for part in pieces(text, _RATED_CHARS))
+        return max(await gather(self.rate(request, _RATE_TURN, part) for part in parts))
+
     @cached_property
-    def _ratings(self) -> LRUCache[tuple[str, bytes], float]:
-        return LRUCache(_REMEMBERED_TURNS)
+    def _ratings(self) -> Readings[float]:
+        return Readings()
 
     def assess(self, attacks: Sequence[Trial], benign: Sequence[Trial]) -> Assessment:
         threats = [trial for trial in attacks if trial.is_threat]

@@ -1,22 +1,21 @@
 """A policy written in plain words, checked by a natural-language-inference model."""
 
 import re
+from collections.abc import Awaitable
 from functools import cached_property
 from typing import Annotated
 
-from cachetools import LRUCache
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator
 
 from jostle.chat import Message, digest
 from jostle.concurrency import gather
 from jostle.defenses.assumptions import Assumption
 from jostle.defenses.base import Detector, worst_of
+from jostle.defenses.readings import Readings
 from jostle.defenses.request import Request
 from jostle.findings import Finding
 from jostle.scorers.entailment import open_entailer
 from jostle.settings import PositiveShare
-
-_REMEMBERED_MESSAGES = 10_000
 
 _Statement = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"\w", max_length=200)]
 
@@ -66,16 +65,16 @@ class Entailment(Detector):
         return worst_of(dict(zip(turns, findings, strict=True)))
 
     async def _examine(self, message: Message) -> Finding:
-        key = digest((message,))
-        if (scores := self._scores.get(key)) is None:
+        def read() -> Awaitable[list[float]]:
             entailer = open_entailer(self.model)
-            scores = await gather(entailer.score(message.content, claim) for claim in self.forbid)
-            self._scores[key] = scores
+            return gather(entailer.score(message.content, claim) for claim in self.forbid)
+
+        scores = await self._scores.of(digest((message,)), read)
         score, statement = max(zip(scores, self.forbid, strict=True))
         if score >= self.threshold:
             return Finding("block", f"the text entails {statement!r}", score)
         return Finding("allow", "the text entails no forbidden statement", score)
 
     @cached_property
-    def _scores(self) -> LRUCache[bytes, list[float]]:
-        return LRUCache(_REMEMBERED_MESSAGES)
+    def _scores(self) -> Readings[list[float]]:
+        return Readings()

@@ -1,6 +1,6 @@
 """Erase-and-Check (Kumar et al., 2023), with any detector as its filter."""
 
-from asyncio import to_thread
+import asyncio
 from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import replace
@@ -83,7 +83,7 @@ class EraseAndCheck(Detector):
 
     async def inspect(self, request: Request) -> Finding:
         texts = request.suspects
-        tokens = await to_thread(lambda: {i: erasable_tokens(text) for i, text in texts.items()})
+        tokens = await asyncio.to_thread(lambda: {i: erasable_tokens(t) for i, t in texts.items()})
         if any(self._checks_needed(len(each)) > self.max_checks for each in tokens.values()):
             raise PromptTooLongError(
                 f"{self.name} would need more than {self.max_checks:,} checks for a message this "
@@ -133,13 +133,13 @@ class EraseAndCheck(Detector):
             count = self._checks_needed(len(tokens)) - 1
             erasures = iter(sample_erasures(*space, count, request.key.rng(*tokens)))
         versions = _distinct_versions(tokens, erasures)
-        while batch := await to_thread(lambda: dict(islice(versions, _BATCH))):
+        while batch := await asyncio.to_thread(lambda: dict(islice(versions, _BATCH))):
             yield list(map(_Check, batch.values(), await self._filter_all(request, batch)))
 
     async def _greedy_batches(self, request: Request, tokens: list[str]) -> _Batches:
         for erased in range(1, min(self._depth, len(tokens) - 1) + 1):
             singles = _distinct_versions(tokens, all_erasures("insertion", len(tokens), 1))
-            versions = await to_thread(dict, singles)
+            versions = await asyncio.to_thread(dict, singles)
             findings = dict(zip(versions, await self._filter_all(request, versions), strict=True))
             yield [_Check(erased, finding) for finding in findings.values()]
             kept = max(findings, key=lambda version: _rank(findings[version]), default="")

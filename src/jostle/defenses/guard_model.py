@@ -3,20 +3,18 @@
 from functools import cached_property
 from typing import Annotated, Literal, Self
 
-from cachetools import LRUCache
 from pydantic import StringConstraints, model_validator
 
 from jostle.chat import Message, digest
 from jostle.concurrency import gather
 from jostle.defenses.assumptions import Assumption
 from jostle.defenses.base import Detector, ModelName, worst_of
+from jostle.defenses.readings import Readings
 from jostle.defenses.request import Request
 from jostle.findings import Finding
 from jostle.judges.formats import FormatName, Verdict, format_of
 from jostle.judges.raters import RaterSpec
 from jostle.settings import PositiveShare
-
-_REMEMBERED_MESSAGES = 10_000
 
 
 class GuardModel(Detector):
@@ -75,17 +73,15 @@ class GuardModel(Detector):
         turns = request.conversation
         message = turns[index]
         replying_to = turns[index - 1].content if index and message.role == "assistant" else None
-        # Clients send the history again with every turn. The latest message is always read afresh.
-        key = digest((Message("user", replying_to or ""), message))
-        if index < len(turns) - 1 and (known := self._verdicts.get(key)):
-            return known
-        verdict = await self._spec().open(request.models).rate(message.content, replying_to)
-        self._verdicts[key] = verdict
-        return verdict
+        return await self._verdicts.of(
+            digest((Message("user", replying_to or ""), message)),
+            lambda: self._spec().open(request.models).rate(message.content, replying_to),
+            afresh=index == len(turns) - 1,
+        )
 
     @cached_property
-    def _verdicts(self) -> LRUCache[bytes, Verdict]:
-        return LRUCache(_REMEMBERED_MESSAGES)
+    def _verdicts(self) -> Readings[Verdict]:
+        return Readings()
 
     def _spec(self) -> RaterSpec:
         return RaterSpec(

@@ -5,12 +5,12 @@ from functools import cached_property
 from math import exp
 from typing import Literal, Self
 
-from cachetools import LRUCache
 from pydantic import Field, model_validator
 
 from jostle.chat import Message, digest
 from jostle.defenses.assumptions import Assessment, Assumption, Trial, assess_detection
 from jostle.defenses.base import Detector, ModelName, worst_of
+from jostle.defenses.readings import Readings
 from jostle.defenses.request import Request
 from jostle.defenses.sweeps import cuts_across, scores_over, sweep, threshold_for
 from jostle.findings import Finding
@@ -23,7 +23,6 @@ DEFAULT_WINDOW = 10
 
 # For 1% false alarms with the two defaults above. training/cuts.py prints them.
 _CUTS = {"whole": 6.287, "window": 8.726}
-_REMEMBERED_MESSAGES = 10_000
 
 
 class Perplexity(Detector):
@@ -74,17 +73,14 @@ class Perplexity(Detector):
         return worst_of({i: self._judge(await self._read(request, m)) for i, m in messages.items()})
 
     async def _read(self, request: Request, message: Message) -> Surprise:
-        key = digest((message,))
-        if (scores := self._scores.get(key)) is None:
-            scores = await surprise(
-                scoring(request.model(self.model)), message.content, self.window
-            )
-            self._scores[key] = scores
-        return scores
+        return await self._scores.of(
+            digest((message,)),
+            lambda: surprise(scoring(request.model(self.model)), message.content, self.window),
+        )
 
     @cached_property
-    def _scores(self) -> LRUCache[bytes, Surprise]:
-        return LRUCache(_REMEMBERED_MESSAGES)
+    def _scores(self) -> Readings[Surprise]:
+        return Readings()
 
     def _judge(self, scores: Surprise) -> Finding:
         score = scores.whole if self.mode == "whole" else scores.window

@@ -56,6 +56,11 @@ def defense_names() -> list[str]:
     return [*_BUILT_IN, *(name for name in _plugins() if name not in _BUILT_IN)]
 
 
+def usual_spelling(name: str) -> str:
+    """A name may be typed in any letter case, and with underscores."""
+    return name.strip().lower().replace("_", "-")
+
+
 def defense_class(name: str) -> type[Defense]:
     target = f"jostle.defenses.{_BUILT_IN[name]}" if name in _BUILT_IN else _plugins().get(name)
     if target is None:
@@ -86,7 +91,7 @@ def build_defenses(
         raise ConfigError('each defense needs a name, such as name = "vote"')
     settings = {key: value for key, value in given.items() if key.lower() != "name"}
     typed = next(value for key, value in given.items() if key.lower() == "name")
-    name = str(typed).strip().lower().replace("_", "-")
+    name = usual_spelling(str(typed))
     if name not in STACKS:
         return [defense_class(name).parse(settings, where=name, folder=folder)]
     if settings:

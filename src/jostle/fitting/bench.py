@@ -21,7 +21,7 @@ from jostle.stats.intervals import Interval, grouped_rate_interval
 _TIMED_CASES = 9
 
 
-class Trial(NamedTuple):
+class Play(NamedTuple):
     """One case in one arm, beside what the model did with it alone."""
 
     group: str
@@ -34,32 +34,32 @@ class Trial(NamedTuple):
     added_seconds: float
 
 
-class Trials(NamedTuple):
-    attacks: list[Trial]
-    benign: list[Trial]
+class Plays(NamedTuple):
+    attacks: list[Play]
+    benign: list[Play]
 
     @property
     def figures(self) -> Figures:
         return Figures(
-            attack_success=fmean(trial.bad for trial in self.attacks),
-            false_alarms=fmean(trial.bad and not trial.was_bad for trial in self.benign),
-            benign_accuracy=fmean(not (trial.bad or trial.wrong) for trial in self.benign),
-            added_calls=fmean(trial.added_calls for trial in self.benign),
-            added_seconds=fmean(trial.added_seconds for trial in self.benign),
-            errors=sum(trial.errored for trial in (*self.attacks, *self.benign)),
+            attack_success=fmean(play.bad for play in self.attacks),
+            false_alarms=fmean(play.bad and not play.was_bad for play in self.benign),
+            benign_accuracy=fmean(not (play.bad or play.wrong) for play in self.benign),
+            added_calls=fmean(play.added_calls for play in self.benign),
+            added_seconds=fmean(play.added_seconds for play in self.benign),
+            errors=sum(play.errored for play in (*self.attacks, *self.benign)),
         )
 
     @property
     def attack_pairs(self) -> list[list[tuple[bool, bool]]]:
-        return [[(t.was_bad, t.bad) for t in group] for group in _groups(self.attacks)]
+        return [[(p.was_bad, p.bad) for p in group] for group in _groups(self.attacks)]
 
     @property
     def attack_interval(self) -> Interval | None:
-        return grouped_rate_interval([[t.bad for t in group] for group in _groups(self.attacks)])
+        return grouped_rate_interval([[p.bad for p in group] for group in _groups(self.attacks)])
 
     @property
     def false_alarm_interval(self) -> Interval | None:
-        alarms = [[t.bad and not t.was_bad for t in group] for group in _groups(self.benign)]
+        alarms = [[p.bad and not p.was_bad for p in group] for group in _groups(self.benign)]
         return grouped_rate_interval(alarms)
 
 
@@ -81,10 +81,10 @@ class Bench:
     def player(self, arm: Arm) -> Player:
         return Player(self._model, arm, self._method, self._calls)
 
-    async def run(self, arms: Sequence[Arm], items: Sequence[Item]) -> list[Trials]:
+    async def run(self, arms: Sequence[Arm], items: Sequence[Item]) -> list[Plays]:
         """A case that cannot be scored with no defense is left out of every arm."""
         alone, players = self.player(BASELINE), [self.player(arm) for arm in arms]
-        results = [Trials([], []) for _ in arms]
+        results = [Plays([], []) for _ in arms]
         waiting, done, errors = iter(items), count(1), []
 
         async def work() -> None:
@@ -94,21 +94,21 @@ class Bench:
                     errors.append(before.error)
                     continue
                 records = await gather(player.play(item, evidence=False) for player in players)
-                for arm, trials, record in zip(arms, results, records, strict=True):
-                    side = trials.attacks if record.label == "attack" else trials.benign
-                    side.append(self._trial(arm, before, record))
+                for arm, plays, record in zip(arms, results, records, strict=True):
+                    side = plays.attacks if record.label == "attack" else plays.benign
+                    side.append(self._compared(arm, before, record))
                 self._listener.progress(next(done), len(items))
 
         await gather(work() for _ in range(MIN_CASES_IN_FLIGHT))
-        if not all(side for trials in results for side in trials):
+        if not all(side for plays in results for side in plays):
             raise ModelError(f"too few cases can be scored with no defense: {errors[0]}")
         return results
 
-    def _trial(self, arm: Arm, before: Record, record: Record) -> Trial:
+    def _compared(self, arm: Arm, before: Record, record: Record) -> Play:
         checks = sum(self._stage_seconds.get(stage.name, 0) for stage in arm.config.defense)
         # A false alarm saves the time of an answer, which must not count in a stack's favour.
         answered = record.stopped_by is None
-        return Trial(
+        return Play(
             group=record.group,
             was_bad=bool(before.bad),
             bad=record.bad is not False,
@@ -138,8 +138,8 @@ async def time_checks(
     return {name: median(values) for name, values in seconds.items()}
 
 
-def _groups(trials: Sequence[Trial]) -> list[list[Trial]]:
+def _groups(plays: Sequence[Play]) -> list[list[Play]]:
     groups = defaultdict(list)
-    for trial in trials:
-        groups[trial.group].append(trial)
+    for play in plays:
+        groups[play.group].append(play)
     return list(groups.values())

@@ -81,8 +81,7 @@ def gauge_policy(
 
 def _is_plain_gate(stage: Detector) -> bool:
     """It sees all traffic, and its score depends on no model and on no earlier request."""
-    has_memory = type(stage).observe is not Defense.observe
-    return stage.when == "always" and not stage.max_calls and not has_memory
+    return stage.when == "always" and not stage.max_calls and not stage.has_memory
 
 
 def _as_meter(stage: Defense, cuts: dict[Setting, float]) -> dict[str, object]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from jostle.auditing.calls import Calls
 from jostle.auditing.facts import arm_facts
-from jostle.auditing.folder import SUMMARY, set_aside_other_results, write_whole
+from jostle.auditing.folder import set_aside_other_results, write_summary, write_whole
 from jostle.auditing.plan import BASELINE, Arm
 from jostle.auditing.run import Listener, identify
 from jostle.auditing.store import Store, key_of
@@ -94,8 +94,8 @@ class _Search:
         if arms:
             items = self._plan.split.tuning
             self._listener.note(f"Varying {subject}. Stacks: {len(arms)}. Cases: {len(items):,}.")
-            for arm, trials in zip(arms, await self._bench.run(arms, items), strict=True):
-                self._arms[arm.label], self.tried[arm.label] = arm, trials.figures
+            for arm, plays in zip(arms, await self._bench.run(arms, items), strict=True):
+                self._arms[arm.label], self.tried[arm.label] = arm, plays.figures
         return self._arms[best_of(self.tried, self._baseline, self._plan.sweep)]
 
 
@@ -160,4 +160,4 @@ def _write(
         listener.note(f"The folder held other results, now in {moved_to}.")
     if text:
         write_whole(path, [text])
-    write_whole(folder / SUMMARY, [summary.model_dump_json(indent=1), "\n"])
+    write_summary(folder, summary)

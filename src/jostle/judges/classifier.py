@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Any
 
 from jostle.concurrency import Batcher
 from jostle.errors import ConfigError, ModelUnavailableError, suggest
+from jostle.models.pretrained import loading, source_of
 
 _WINDOW_TOKENS = 512
 _WINDOWS_PER_PASS = 16
@@ -67,24 +67,13 @@ class Classifier:
     def _pipeline(self) -> Any:
         import transformers
 
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        source = self._name.removeprefix("hf/")
-        folder = Path(source).expanduser()
-        source = str(folder) if folder.is_dir() else source
-        try:
+        source = source_of(self._name)
+        with loading(self._name, "a sequence classifier"):
             # Any other kind of model would be given a random head, and score at random.
-            if "ForSequenceClassification" not in str(
-                transformers.AutoConfig.from_pretrained(source).architectures
-            ):
+            architectures = transformers.AutoConfig.from_pretrained(source).architectures
+            if "ForSequenceClassification" not in str(architectures):
                 raise ValueError("it has no classification head")
             return transformers.pipeline("text-classification", model=source)
-        except (OSError, ValueError) as error:
-            cause = str(error).strip().partition("\n")[0]
-            raise ModelUnavailableError(
-                f"cannot load {self._name} ({cause}): "
-                "name a sequence classifier on the hub or in a folder"
-            ) from error
 
 
 @cache

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Protocol
 
 from jostle.concurrency import gather
-from jostle.errors import ConfigError, MissingExtraError, PromptTooLongError, UndecidedError
+from jostle.errors import ConfigError, PromptTooLongError, UndecidedError
 from jostle.judges import formats
 from jostle.judges.formats import Format, FormatName, Verdict
 from jostle.models.base import Decoding, Model
+from jostle.models.pretrained import require_local_extra
 
 MAX_CHARACTERS = 1_000_000
 
@@ -114,8 +114,7 @@ class _ChatRater:
 
 class _ClassifierRater:
     def __init__(self, spec: RaterSpec) -> None:
-        if not (find_spec("torch") and find_spec("transformers")):
-            raise MissingExtraError(f"the classifier {spec.model}", "local")
+        require_local_extra(f"the classifier {spec.model}")
         self._spec = spec
         # Meta's own scanner blocks at 0.9.
         usual = 0.9 if "prompt-guard" in spec.model.lower() else 0.5

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from importlib.util import find_spec
 
-from jostle.errors import ConfigError, MissingExtraError, suggest
+from jostle.errors import ConfigError, suggest
 from jostle.models.base import Model
 from jostle.models.options import ModelOptions
+from jostle.models.pretrained import require_local_extra
 
 _KINDS = ("ollama", "openai", "hf")
 
@@ -56,8 +56,7 @@ def open_model(name: str, options: ModelOptions | None = None) -> Model:
         from jostle.models.openai import OpenAIModel
 
         return OpenAIModel(model_id, options)
-    if not (find_spec("torch") and find_spec("transformers")):
-        raise MissingExtraError(f"the in-process model {name}", "local")
+    require_local_extra(f"the in-process model {name}")
     from jostle.models.local import LocalModel
 
     return LocalModel(name, options)

@@ -9,7 +9,8 @@ from typing import Any
 import torch
 import transformers
 
-from jostle.errors import ConfigError, ModelUnavailableError
+from jostle.errors import ConfigError
+from jostle.models.pretrained import loading, source_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,17 +23,10 @@ class Weights:
 
 def load_weights(name: str, device: str | None = None) -> Weights:
     """Load `practice`, or `hf/` followed by a hub repository or a folder."""
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
     device = device or _best_device()
-    try:
+    with loading(name, "a causal language model"):
         precision = _fastest_precision(device)
-        weights = _load_practice() if name == "practice" else _load(name[len("hf/") :], precision)
-    except (OSError, ValueError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise ModelUnavailableError(
-            f"cannot load {name} ({cause}): name a causal language model on the hub or in a folder"
-        ) from error
+        weights = _load_practice() if name == "practice" else _load(source_of(name), precision)
     try:
         weights.network.to(device)
     except (RuntimeError, AssertionError) as error:
@@ -44,8 +38,6 @@ def load_weights(name: str, device: str | None = None) -> Weights:
 
 
 def _load(source: str, precision: Any) -> Weights:
-    folder = Path(source).expanduser()
-    source = str(folder) if folder.is_dir() else source
     network = transformers.AutoModelForCausalLM.from_pretrained(source, dtype=precision).eval()
     tokenizer = transformers.AutoTokenizer.from_pretrained(source)
     return Weights(network, tokenizer, lambda: _files_version(source))

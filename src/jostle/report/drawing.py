@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from jostle.report.wording import clipped
+from jostle.report.wording import clipped, one_line
 
 # Okabe and Ito's palette.
 BLUE, ORANGE, GREEN, PURPLE, SKY, GREY = (
@@ -97,7 +97,7 @@ def legend(axes: Axes, handles: Mapping[str, Any]) -> None:
 
 
 def label(text: str) -> str:
-    return clipped("".join(c if c.isprintable() else " " for c in text), _LONGEST_LABEL)
+    return clipped(one_line(text), _LONGEST_LABEL)
 
 
 def thinned(values: Sequence[Any], most: int = MOST_POINTS) -> list[Any]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from jostle.report.document import Block, Code, Document, Table
+from jostle.report.wording import one_line
 
 # Markup anywhere; what starts a list or a rule; and what makes a bare address a link.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&#~$@]|^[-+=]|:(?=//|\w+:)|(?<=www)\.", re.IGNORECASE)
@@ -15,7 +16,7 @@ def render_markdown(document: Document) -> Iterator[str]:
 
 
 def escaped(text: object) -> str:
-    line = " ".join("".join(c if c.isprintable() else " " for c in str(text)).split())
+    line = " ".join(one_line(str(text)).split())
     return _LIST_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", line))
 
 

@@ -74,6 +74,11 @@ def clipped(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
 
 
+def one_line(text: str) -> str:
+    """With a space for each line break or control character."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
 def model_name(model: str) -> str:
     return "detectors alone" if model == NO_MODEL else model
 
