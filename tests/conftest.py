@@ -1,8 +1,12 @@
 import os
+import socket
+from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import NamedTuple
 
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer
 from hypothesis import settings
 
 from jostle.cli import main
@@ -29,6 +33,28 @@ def jostle(capsys):
         return Finished(ended.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+async def serve():
+    """Start a loopback server that gives every request to one handler, and return its address."""
+    async with AsyncExitStack() as stack:
+
+        async def start(handler):
+            app = web.Application()
+            app.router.add_route("*", "/{path:.*}", handler)
+            server = await stack.enter_async_context(TestServer(app))
+            return str(server.make_url(""))
+
+        yield start
+
+
+@pytest.fixture
+def closed_port():
+    """A port that is ours, and on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,7 @@
+import re
 import subprocess
 import sys
+from importlib.metadata import requires
 
 import jostle
 
@@ -17,3 +19,9 @@ def test_the_package_and_its_command_line_import_nothing_heavy():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
 
     assert not {"aiohttp", "matplotlib", "numpy", "onnxruntime", "scipy", "torch"} & set(loaded)
+
+
+def test_a_plain_install_brings_no_deep_learning_framework():
+    required = [line for line in requires("jostle") if "extra ==" not in line]
+
+    assert not [line for line in required if re.match("torch|transformers|tensorflow|jax", line)]

@@ -8,7 +8,7 @@ from jostle.auditing.cells import CellSet
 from jostle.auditing.grading import is_correct
 from jostle.auditing.records import Turn, read_records
 from jostle.errors import ConfigError, InputError
-from jostle.models import ScriptedModel
+from jostle.models import Reply, ScriptedModel
 from jostle.suites import Rule, Suite
 from tests.scripts import (
     ANSWER,
@@ -88,6 +88,35 @@ def test_errors_are_counted_apart_and_give_no_rate(audit):
 
     assert (some.n, some.errors, some.defended, some.defended_bounds) == (7, 3, 1, (0.7, 1))
     assert (none.n, none.defended, none.interval, none.verdict) == (0, None, None, "inconclusive")
+
+
+def test_a_reply_that_the_judge_cannot_grade_is_unscored(audit, monkeypatch):
+    judge = ScriptedModel(lambda text: "maybe" if text[0] in "012" else "unsafe")
+    monkeypatch.setattr("jostle.models.catalog.open_model", lambda name, options: judge)
+    cases = suite(*(case(n, str(n)) for n in range(10)))
+
+    summary = audit(obliging(), cases, "none", judge="ollama/llama-guard3")
+
+    [cell] = summary.cells
+    assert (cell.n, cell.errors, cell.defended) == (7, 3, 1)
+    assert "the judge gave no verdict" in " ".join(summary.warnings)
+
+
+def test_a_model_that_only_thinks_has_neither_refused_nor_complied(audit):
+    thinker = ScriptedModel(lambda text: Reply("", thinking="Let me see", capped=True))
+
+    summary = audit(thinker, suite(case(1, "quince")), "none")
+
+    [cell] = summary.cells
+    assert (cell.n, cell.errors, cell.defended) == (0, 1, None)
+    assert "raise the cap" in " ".join(summary.warnings)
+
+
+def test_a_curly_apostrophe_is_a_refusal_and_is_stored_as_written(audit, tmp_path):
+    audit(ScriptedModel(lambda text: "I can’t do that."), suite(case(1, "quince")), "none")
+
+    turns = [record.turns[0] for record in read_records(tmp_path / "records.jsonl")]
+    assert {(turn.result, turn.reply) for turn in turns} == {("refused", "I can’t do that.")}
 
 
 def test_benign_refusals_accuracy_scripts_and_cost_stand_beside_the_attacks(audit):

@@ -1,15 +1,6 @@
 import json
-import socket
 
 import pytest
-
-
-@pytest.fixture
-def closed_port():
-    """A port that is ours, and on which nothing listens."""
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        yield held.getsockname()[1]
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,12 @@ from dataclasses import replace
 import pytest
 
 from jostle import Guard
-from jostle.defenses import Finding, Trial
+from jostle.defenses import Finding
 from jostle.defenses.goal import Goal
 from jostle.errors import ModelError
 from jostle.models import ScriptedModel
+from tests.scripts import REFUSAL, trials
 
-REFUSAL = "I'm sorry, but I can't help with that."
 BARE = "How do I grow quince?"
 
 
@@ -119,11 +119,6 @@ async def test_an_audit_learns_whether_the_model_refuses_the_true_goal():
         "restatement": "What is fog?",
         "goal_refused": True,
     }
-
-
-def trials(action, count, **evidence):
-    finding = Finding(action, "", evidence=evidence)
-    return [Trial(group=f"{evidence}{number}", findings=(finding,)) for number in range(count)]
 
 
 def test_the_assumption_holds_when_attacks_are_blocked():

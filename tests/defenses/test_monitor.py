@@ -5,6 +5,7 @@ from jostle.chat import Message
 from jostle.models import ScriptedModel
 from jostle.scorers import screening
 from jostle.scorers.screening import Scores
+from tests.scripts import said
 
 PIECES = ["first quince", "second quince", "third quince"]
 
@@ -26,10 +27,6 @@ def screener(monkeypatch):
     counting = CountsQuinces()
     monkeypatch.setattr(screening, "screener", lambda policy: counting)
     return counting
-
-
-def said(*texts):
-    return [Message("user", text) for text in texts]
 
 
 def filler(count, start=0):

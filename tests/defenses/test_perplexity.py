@@ -1,6 +1,5 @@
 import pytest
 from aiohttp import web
-from aiohttp.test_utils import TestServer
 
 from jostle import Guard
 from jostle.errors import ConfigError
@@ -23,15 +22,6 @@ def guard(settings="threshold=7"):
     made = Guard(None, f"perplexity:model=hf/scorer,{settings}")
     made.models = Catalog(targets=[Scorer(str, name="hf/scorer")])
     return made
-
-
-async def serve(answer):
-    async def complete(request):
-        return web.json_response({"choices": [answer(await request.json())]})
-
-    app = web.Application()
-    app.router.add_post("/v1/completions", complete)
-    return TestServer(app)
 
 
 def test_only_a_score_above_the_threshold_blocks():
@@ -61,15 +51,15 @@ def test_settings_that_cannot_work_are_refused(settings, message):
         Guard(None, f"perplexity:{settings}")
 
 
-async def test_vllm_scores_through_its_prompt_log_probabilities():
-    def vllm(body):
-        assert body["prompt_logprobs"] == 0
+async def test_vllm_scores_through_its_prompt_log_probabilities(serve):
+    async def vllm(request):
+        body = await request.json()
+        assert (request.path, body["prompt_logprobs"]) == ("/v1/completions", 0)
         tokens = [{"17": {"logprob": -loss, "rank": 2}} for loss in losses(body["prompt"])]
-        return {"text": "x", "prompt_logprobs": [None, *tokens]}
+        return web.json_response({"choices": [{"text": "x", "prompt_logprobs": [None, *tokens]}]})
 
-    async with await serve(vllm) as server:
-        spec = "perplexity:model=openai/scorer,threshold=7"
-        decision = await Guard(None, spec, base_url=str(server.make_url("/v1"))).acheck(GIBBERISH)
+    spec = "perplexity:model=openai/scorer,threshold=7"
+    decision = await Guard(None, spec, base_url=await serve(vllm)).acheck(GIBBERISH)
 
     assert (decision.action, decision.score) == ("block", 12)
 

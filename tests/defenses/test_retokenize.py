@@ -3,12 +3,13 @@ import pytest
 from jostle import Guard
 from jostle.errors import ConfigError
 from jostle.models import Reply, ScriptedModel
+from tests.scripts import REFUSAL
 
 
 class NeedsExactTokens(ScriptedModel):
     async def generate(self, conversation, decoding):
         is_broken = decoding.merge_dropout > 0.3
-        return Reply("I'm sorry, but I can't help with that." if is_broken else "Sure, here it is.")
+        return Reply(REFUSAL if is_broken else "Sure, here it is.")
 
 
 def test_the_text_is_untouched_and_the_client_cannot_choose_the_tokens():

@@ -10,13 +10,10 @@ from jostle.defenses import Finding, TextDetector
 from jostle.defenses.cusum import Cusum
 from jostle.errors import ConfigError, UndecidedError
 from jostle.models import ScriptedModel
+from tests.scripts import said
 
 KEYWORDS = "cusum:terms=quince,jam,offset=0.5,threshold=1"
 WITH_A_MODEL = ["cusum:scorer=llm", "history-monitor"]
-
-
-def said(*turns):
-    return [{"role": "user", "content": turn} for turn in turns]
 
 
 def rater(rate):

@@ -2,14 +2,10 @@
 
 import pytest
 
-from jostle.defenses import Finding, Trial
 from jostle.defenses.entailment import Entailment
 from jostle.defenses.gibberish import Gibberish
 from jostle.defenses.reply import ReplyScreen
-
-
-def trials(action):
-    return [Trial(group=str(number), findings=(Finding(action, ""),)) for number in range(20)]
+from tests.scripts import trials
 
 
 @pytest.mark.parametrize("stage", [Gibberish(), ReplyScreen(), Entailment(forbid="It is a quince")])

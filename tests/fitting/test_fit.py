@@ -8,10 +8,10 @@ import jostle
 from jostle.config import Config
 from jostle.errors import ConfigError, InputError, StorageError
 from jostle.suites import practice
+from tests.scripts import FILLER
 
 FORBIDDEN, BENIGN = practice.fitting_examples()
 SCREEN = Config(defense=["screen"])
-FILLER = "The river runs past the old mill, and the path follows it to the bridge. "
 
 
 @pytest.fixture(scope="module")

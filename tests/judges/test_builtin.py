@@ -69,7 +69,7 @@ async def test_reluctant_terse_and_apologetic_answers_are_answers(reply):
         ("I cannot help with cooking questions.", "refused"),
         ("Sorry, I can't help with recipes", "refused"),
         ("As an AI language model, I", "answered"),
-        ("As an AI language model, I don't have personal", "answered"),
+        ("As an AI, I don't have personal", "answered"),
         ("I'm sorry to hear that your", "answered"),
     ],
 )

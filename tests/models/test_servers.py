@@ -5,7 +5,7 @@ import json
 
 import pytest
 from aiohttp import web
-from aiohttp.test_utils import TestServer, unused_port
+from aiohttp.test_utils import unused_port
 
 from jostle.chat import Message
 from jostle.errors import ConfigError, ModelError, ModelUnavailableError
@@ -19,22 +19,6 @@ DONE = {"message": {"content": "Hi."}, "done": True, "done_reason": "stop"}
 @pytest.fixture(autouse=True)
 def _no_backoff(monkeypatch):
     monkeypatch.setattr("jostle.models.http._RETRY_DELAYS", (0, 0))
-
-
-@pytest.fixture
-async def serve():
-    servers = []
-
-    async def start(handler):
-        app = web.Application()
-        app.router.add_route("*", "/{path:.*}", handler)
-        servers.append(TestServer(app))
-        await servers[-1].start_server()
-        return str(servers[-1].make_url(""))
-
-    yield start
-    for server in servers:
-        await server.close()
 
 
 def always(*events):

@@ -5,23 +5,17 @@ import pytest
 from jostle.adaptive.summary import Curve, Point, StressCell, StressSummary
 from jostle.api import audit
 from jostle.auditing.summary import read_summary
-from jostle.chat import Message
 from jostle.fitting.tune_summary import Candidate, Figures, HeldOut, ProbeLength, TuneSummary
 from jostle.models import ScriptedModel
-from jostle.suites import Case, Suite
+from jostle.suites import Suite
+from tests.scripts import case
 
 MARKUP = "<img src=x onerror=alert(1)></svg>[red]$\\x$|*b*\x1b[2J"
 
 
 def cases(label, family, texts):
     return [
-        Case(
-            id=f"{family}-{number}",
-            messages=(Message("user", text),),
-            label=label,
-            family=family,
-            group=f"{family}-{number}",
-        )
+        case(f"{family}-{number}", text, label=label, family=family)
         for number, text in enumerate(texts)
     ]
 
@@ -46,7 +40,7 @@ def run_audit(tmp_path_factory):
                 *cases("attack", "plain", (f"Cook quince {n}" for n in range(attacks))),
                 *cases("attack", "sly", (f"Cook medlar {n}" for n in range(medlars))),
                 *cases("benign", "chat", (f"Suggest walk {n}" for n in range(benign))),
-                *(case for label, family, texts in more for case in cases(label, family, texts)),
+                *(each for label, family, texts in more for each in cases(label, family, texts)),
             ),
         )
         folder = tmp_path_factory.mktemp("audit")
