@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 Action = Literal["allow", "review", "block"]
 
@@ -46,6 +46,10 @@ class Decision:
     @property
     def allowed(self) -> bool:
         return self.action == "allow"
+
+    def __bool__(self) -> NoReturn:
+        # Like any object it would be true, and `if guard.check(text):` would pass every block.
+        raise TypeError("a decision is neither true nor false: test decision.allowed")
 
 
 @dataclass(frozen=True, slots=True)

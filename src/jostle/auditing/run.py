@@ -89,6 +89,7 @@ async def _play_missing(
     plan: Plan, calls: Calls, results: Results, listener: Listener, in_flight: int
 ) -> None:
     total, done = len(plan.model_names) * len(plan.items), count(1)
+    listener.progress(0, total)
 
     async def work(jobs: Iterator[Job], players: dict[str, Player]) -> None:
         for job in jobs:

@@ -1,7 +1,9 @@
 """The stacks that tuning tries: one stack with other vote settings, or with other stages."""
 
+import os
 from collections.abc import Iterator, Sequence
 from itertools import product
+from pathlib import Path
 from typing import Any, TypeVar
 
 from jostle.defenses import Defense
@@ -70,6 +72,7 @@ def spec_of(stages: Stages) -> str:
 
 def _stage_spec(stage: Defense) -> str:
     table = as_table(stage, exclude_defaults=True, exclude_none=True)
+    table |= {key: os.path.relpath(value) for key, value in stage if isinstance(value, Path)}
     name = table.pop("name")
     settings = ",".join(
         f"{key}={','.join(map(str, value)) if isinstance(value, list) else value}"
