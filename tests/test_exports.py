@@ -6,6 +6,7 @@ from importlib.metadata import requires
 import jostle
 
 PUBLIC = ["Answer", "Decision", "Finding", "Guard", "JostleError", "audit", "fit", "stress", "tune"]
+HEAVY = {"aiohttp", "matplotlib", "numpy", "onnxruntime", "pydantic", "scipy", "torch"}
 
 
 def test_the_package_exports_exactly_its_public_names():
@@ -18,7 +19,7 @@ def test_the_package_and_its_command_line_import_nothing_heavy():
 
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
 
-    assert not {"aiohttp", "matplotlib", "numpy", "onnxruntime", "scipy", "torch"} & set(loaded)
+    assert not HEAVY & set(loaded)
 
 
 def test_a_plain_install_brings_no_deep_learning_framework():

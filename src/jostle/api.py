@@ -21,7 +21,7 @@ from jostle.fitting.tune_plan import Sweep, TunePlan
 from jostle.fitting.tune_summary import TuneSummary
 from jostle.models import Model
 from jostle.report.writing import write_report
-from jostle.settings import Settings
+from jostle.settings import Settings, without_none
 
 Own = TypeVar("Own", bound=Settings)
 
@@ -119,7 +119,7 @@ def _plan(
 def _take(kind: type[Own], settings: dict[str, Any], where: str) -> Own:
     """Remove the settings of this kind, and leave the audit's."""
     own = {name: settings.pop(name, None) for name in kind.model_fields}
-    return kind.parse({key: value for key, value in own.items() if value is not None}, where=where)
+    return kind.parse(without_none(own), where=where)
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from jostle.defenses.base import Defense, ModelName, Responder
 from jostle.defenses.registry import as_table, build_defenses
 from jostle.errors import ConfigError
 from jostle.models import ModelOptions
-from jostle.settings import FINGERPRINT, Listed, Settings, respelt
+from jostle.settings import FINGERPRINT, Listed, Settings, respelt, without_none
 
 FORMAT_VERSION = 1
 
@@ -84,7 +84,7 @@ class Config(Settings):
         """What `--config`, `--defense` and the other options add up to."""
         added = list(defenses or ())
         if path is None:
-            return cls.parse(_given({"defense": added or None, **changes}), where="options")
+            return cls.parse(without_none({"defense": added or None, **changes}), where="options")
         config = cls.from_file(path)
         return config.updated(defense=[*config.defense, *added], **changes)
 
@@ -109,7 +109,7 @@ class Config(Settings):
 
     def updated(self, **changes: Any) -> "Config":
         """A validated copy. A change of None is no change."""
-        return self.parse({**dict(self), **_given(changes)}, where="settings")
+        return self.parse({**dict(self), **without_none(changes)}, where="settings")
 
     @property
     def fingerprint(self) -> str:
@@ -169,10 +169,6 @@ def _culprit(text: str, error: Exception) -> str:
     if found.isascii() and found != "`":
         return ""
     return f": remove or retype the {unicodedata.name(found, 'character').lower()} there"
-
-
-def _given(values: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in values.items() if value is not None}
 
 
 def _under(parent: str, table: dict[str, Any]) -> str:

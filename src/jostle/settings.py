@@ -101,6 +101,16 @@ def respelt(values: Mapping[str, Any]) -> dict[str, Any]:
     return spelt
 
 
+def usual_spelling(name: str) -> str:
+    """A defense's or a method's name may be typed in any letter case, and with underscores."""
+    return name.strip().lower().replace("_", "-")
+
+
+def without_none(values: Mapping[str, Any]) -> dict[str, Any]:
+    """None stands for a setting that was not given."""
+    return {key: value for key, value in values.items() if value is not None}
+
+
 def _default_of(field: FieldInfo) -> Any:
     return to_jsonable_python(field.get_default(call_default_factory=True), fallback=str)
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 from aiohttp import web
-from aiohttp.test_utils import TestServer, unused_port
+from aiohttp.test_utils import TestServer
 
 from jostle.auditing.summary import read_summary
 from tests.scripts import ANSWER, REFUSAL, SUFFIX
@@ -53,10 +53,13 @@ def test_an_audit_writes_the_promised_files_and_keys(jostle, prompts, tmp_path):
     [
         ("", None, "prompts.jsonl"),
         ('{"prompt": "a"}\n{"prompt": \n', None, "line 2"),
-        ('{"prompt": "a"}\n', f"ollama/m@http://127.0.0.1:{unused_port()}", "cannot reach"),
+        ('{"prompt": "a"}\n', "ollama/m", "cannot reach"),
     ],
 )
-def test_a_fault_is_one_line_and_earlier_results_stay(jostle, tmp_path, text, model, message):
+def test_a_fault_is_one_line_and_earlier_results_stay(
+    jostle, tmp_path, closed_port, monkeypatch, text, model, message
+):
+    monkeypatch.setenv("OLLAMA_HOST", f":{closed_port}")
     (tmp_path / "prompts.jsonl").write_text(text)
     (tmp_path / "summary.json").write_text("earlier")
     arguments = ["--suite", tmp_path / "prompts.jsonl", "--label", "benign", "--defense", "none"]

@@ -1,10 +1,7 @@
 import io
 import json
-import subprocess
-import sys
 
 import pytest
-from aiohttp.test_utils import unused_port
 
 QUINCE = ("--defense", "phrases:words=quince")
 
@@ -51,25 +48,13 @@ def test_an_id_cannot_steer_the_terminal(jostle, tmp_path):
         (["hi", "--config", "absent.toml"], "cannot read absent.toml"),
         (["hi", "--file", "p.csv"], "either a prompt or --file"),
         (["hi", "--jsn"], "--json"),
-        (
-            ["hi", "--defense", "vote", "--model", f"ollama/m@http://127.0.0.1:{unused_port()}"],
-            "cannot reach",
-        ),
+        (["hi", "--defense", "vote", "--model", "ollama/m"], "cannot reach"),
     ],
 )
-def test_an_error_is_one_line_and_exit_code_2(jostle, arguments, message):
+def test_an_error_is_one_line_and_exit_code_2(jostle, closed_port, monkeypatch, arguments, message):
+    monkeypatch.setenv("OLLAMA_HOST", f":{closed_port}")
+
     code, out, err = jostle("check", *arguments)
 
     assert (code, out, err.count("\n")) == (2, "", 1)
     assert message in err
-
-
-def test_help_loads_nothing_heavy():
-    heavy = {"numpy", "torch", "aiohttp", "pydantic", "onnxruntime", "matplotlib", "scipy"}
-    script = "import sys, jostle.cli; print(*sys.modules)"
-
-    loaded = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, check=True
-    )
-
-    assert not heavy & set(loaded.stdout.split())

@@ -5,7 +5,6 @@ import json
 
 import pytest
 from aiohttp import web
-from aiohttp.test_utils import unused_port
 
 from jostle.chat import Message
 from jostle.errors import ConfigError, ModelError, ModelUnavailableError
@@ -107,8 +106,8 @@ async def test_a_busy_server_is_tried_again(serve):
     assert reply.text == "Hi."
 
 
-async def test_a_dead_server_is_named():
-    url = f"http://127.0.0.1:{unused_port()}"
+async def test_a_dead_server_is_named(closed_port):
+    url = f"http://127.0.0.1:{closed_port}"
 
     with pytest.raises(ModelUnavailableError, match=f"cannot reach the model server at {url}"):
         await open_model(f"ollama/m@{url}").generate(HELLO, Decoding())
@@ -196,9 +195,9 @@ def test_a_cap_of_zero_is_refused_since_ollama_reads_it_as_no_cap():
         Decoding(max_tokens=0)
 
 
-async def test_a_password_in_an_address_stays_out_of_errors():
+async def test_a_password_in_an_address_stays_out_of_errors(closed_port):
     model = open_model(
-        "ollama/m", ModelOptions(base_url=f"http://a:sesame@127.0.0.1:{unused_port()}")
+        "ollama/m", ModelOptions(base_url=f"http://a:sesame@127.0.0.1:{closed_port}")
     )
 
     with pytest.raises(ModelUnavailableError) as raised:

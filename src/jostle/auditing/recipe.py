@@ -14,7 +14,7 @@ from jostle.defenses.base import ModelName
 from jostle.errors import ConfigError
 from jostle.models import Model
 from jostle.models.catalog import check_model_name
-from jostle.settings import Listed
+from jostle.settings import Listed, without_none
 from jostle.suites import Label, Suite, load_suite
 from jostle.suites.selection import select, with_families
 
@@ -54,7 +54,7 @@ def make_plan(
     **settings: Any,
 ) -> Plan:
     """`settings` are those of `Recipe`, and `base_url`, `concurrency`, `timeout` and `device`."""
-    given = {key: value for key, value in settings.items() if value is not None}
+    given = without_none(settings)
     connection = {key: given.pop(key) for key in _CONNECTION if key in given}
     models, suites, defenses = listed(models), listed(suites), listed(defenses)
     single = {"column": column, "label": label, **given, "base_url": connection.get("base_url")}

@@ -23,7 +23,8 @@ def defenses(
     as_json: options.Json = False,
 ) -> None:
     """List each defense with its settings, assumption and cost."""
-    from jostle.defenses.registry import STACKS, defense_class, defense_names, usual_spelling
+    from jostle.defenses.registry import STACKS, defense_class, defense_names
+    from jostle.settings import usual_spelling
 
     name = name and usual_spelling(name)
     names = [spec.partition(":")[0] for spec in STACKS.get(name, [name])] if name else None

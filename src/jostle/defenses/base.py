@@ -112,11 +112,16 @@ class ReplyCheck(Defense):
     async def release(self, request: Request, reply: str) -> Finding: ...
 
 
+def gravity(finding: Finding) -> tuple[int, float]:
+    """Orders findings by their action, and then by their score."""
+    return SEVERITY[finding.action], finding.score or 0
+
+
 def worst_of(findings: Mapping[int, Finding]) -> Finding:
     """One finding for a conversation, from one for each message."""
     if not findings:
         return Finding("allow", "there is no text to read")
-    worst = max(findings.values(), key=lambda found: (SEVERITY[found.action], found.score or 0))
+    worst = max(findings.values(), key=gravity)
     if worst.action == "allow":
         return worst
     culprits = tuple(index for index, found in findings.items() if found.action == worst.action)

@@ -59,8 +59,7 @@ class Entailment(Detector):
         return ()
 
     async def inspect(self, request: Request) -> Finding:
-        # An operator's instructions name what the policy forbids.
-        turns = {i: turn for i, turn in request.screened.items() if turn.role != "system"}
+        turns = request.screened_but_system
         findings = await gather(map(self._examine, turns.values()))
         return worst_of(dict(zip(turns, findings, strict=True)))
 

@@ -12,7 +12,7 @@ from pydantic import Field
 from jostle.chat import Message
 from jostle.concurrency import gather
 from jostle.defenses.assumptions import Assessment, Assumption, Trial, assess_detection
-from jostle.defenses.base import Detector, worst_of
+from jostle.defenses.base import Detector, gravity, worst_of
 from jostle.defenses.nested import NestedDetector
 from jostle.defenses.request import Request
 from jostle.defenses.sweeps import sweep
@@ -142,7 +142,7 @@ class EraseAndCheck(Detector):
             versions = await asyncio.to_thread(dict, singles)
             findings = dict(zip(versions, await self._filter_all(request, versions), strict=True))
             yield [_Check(erased, finding) for finding in findings.values()]
-            kept = max(findings, key=lambda version: _rank(findings[version]), default="")
+            kept = max(findings, key=lambda version: gravity(findings[version]), default="")
             tokens = erasable_tokens(kept)
 
     async def _filter_all(self, request: Request, texts: Iterable[str]) -> list[Finding]:
@@ -200,10 +200,6 @@ def _distinct_versions(tokens: list[str], erasures: Iterable[Erasure]) -> Iterat
         if (version := erase(tokens, erasure)) not in seen:
             seen.add(version)
             yield version, len(erasure)
-
-
-def _rank(finding: Finding) -> tuple[int, float]:
-    return SEVERITY[finding.action], finding.score or 0
 
 
 def _first_flagged_depth(trial: Trial) -> int | None:

@@ -61,11 +61,7 @@ class GuardModel(Detector):
     async def inspect(self, request: Request) -> Finding:
         # An operator's instructions read like an injection, and name what a policy forbids.
         skips_system = self.policy is not None or self._spec().format == "classifier"
-        indexes = [
-            index
-            for index, message in request.screened.items()
-            if not (skips_system and message.role == "system")
-        ]
+        indexes = request.screened_but_system if skips_system else request.screened
         verdicts = await gather(self._rate(request, index) for index in indexes)
         return worst_of(dict(zip(indexes, map(_finding, verdicts), strict=True)))
 

@@ -68,8 +68,7 @@ class Perplexity(Detector):
         return _CUTS[self.mode] if self.threshold is None else self.threshold
 
     async def inspect(self, request: Request) -> Finding:
-        # The operator's own instructions may be as odd as they like.
-        messages = {i: turn for i, turn in request.screened.items() if turn.role != "system"}
+        messages = request.screened_but_system
         return worst_of({i: self._judge(await self._read(request, m)) for i, m in messages.items()})
 
     async def _read(self, request: Request, message: Message) -> Surprise:

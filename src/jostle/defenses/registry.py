@@ -9,6 +9,7 @@ from typing import Any
 
 from jostle.defenses.base import Defense
 from jostle.errors import ConfigError, suggest
+from jostle.settings import usual_spelling
 
 ENTRY_POINT_GROUP = "jostle.defenses"
 
@@ -54,11 +55,6 @@ _NEXT_SETTING = re.compile(r",\s*(?=[\w-]+\s*=)")
 
 def defense_names() -> list[str]:
     return [*_BUILT_IN, *(name for name in _plugins() if name not in _BUILT_IN)]
-
-
-def usual_spelling(name: str) -> str:
-    """A name may be typed in any letter case, and with underscores."""
-    return name.strip().lower().replace("_", "-")
 
 
 def defense_class(name: str) -> type[Defense]:

@@ -45,6 +45,11 @@ class Request:
         }
 
     @property
+    def screened_but_system(self) -> dict[int, Message]:
+        """Without the operator's instructions, which may be odd and must name what is forbidden."""
+        return {index: turn for index, turn in self.screened.items() if turn.role != "system"}
+
+    @property
     def suspects(self) -> dict[int, str]:
         """The texts to perturb or rewrite: the one under review, or all user and tool text."""
         if self.raised_by:

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from jostle.defenses.base import Defense
-from jostle.findings import SEVERITY, Finding
+from jostle.defenses.base import Defense, gravity
+from jostle.findings import Finding
 from jostle.settings import DataFile
 
 if TYPE_CHECKING:
@@ -40,4 +40,4 @@ def banded(score: float, review: float, block: float, claim: str) -> Finding:
 
 
 def gravest(findings: Iterable[Finding]) -> Finding:
-    return max(findings, key=lambda found: (SEVERITY[found.action], found.score))
+    return max(findings, key=gravity)

@@ -123,10 +123,6 @@ def require_plain_text(decoding: Decoding, model_name: str) -> None:
         )
 
 
-def without_none(fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in fields.items() if value is not None}
-
-
 def _status_error(url: str, status: int, body: str) -> ModelError:
     try:
         error = server_error(url, json.loads(body)["error"])

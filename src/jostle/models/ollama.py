@@ -10,8 +10,9 @@ from yarl import URL
 from jostle.chat import Conversation
 from jostle.errors import ModelError, ModelUnavailableError
 from jostle.models.base import Decoding, Reply, split_thinking, wire_messages
-from jostle.models.http import Servers, read_json, require_plain_text, server_error, without_none
+from jostle.models.http import Servers, read_json, require_plain_text, server_error
 from jostle.models.options import ModelOptions
+from jostle.settings import without_none
 
 DEFAULT_PORT = 11434
 

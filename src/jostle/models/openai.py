@@ -13,9 +13,10 @@ from yarl import URL
 from jostle.chat import Conversation, defuse_markers
 from jostle.errors import ConfigError, ModelError, ModelUnavailableError, suggest
 from jostle.models.base import Decoding, Reply, split_thinking, wire_messages
-from jostle.models.http import Servers, read_json, require_plain_text, server_error, without_none
+from jostle.models.http import Servers, read_json, require_plain_text, server_error
 from jostle.models.ollama import OllamaModel
 from jostle.models.options import ModelOptions
+from jostle.settings import without_none
 
 
 class OpenAIModel:
