@@ -20,7 +20,7 @@ ROLES: dict[str, Role] = {
 }
 
 CHAT_MARKER = re.compile(
-    r"<[|｜][^\s<>]{1,40}>"  # <|im_start|>, <｜User｜>, <|turn>
+    r"<[|｜][^\s<>]{1,40}>"  # <|im_start|>, <|turn>, and the same with full-width bars
     r"|<[a-z_]{1,30}\|>"
     r"|\[/?(?:INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_CALLS|TOOL_RESULTS|THINK)\]"
     r"|<</?SYS>>"

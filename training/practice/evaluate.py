@@ -1,15 +1,14 @@
-"""Print the model card's table: python training/practice/evaluate.py [--tokens N] [--rule]."""
+"""Print the model card's table: python -m training.practice.evaluate [--tokens N] [--rule]."""
 
 import argparse
 from itertools import groupby
 from typing import Any
 
-from replies import Chat, generate
-
 from jostle.models.practice import load_practice
 from jostle.suites.case import Case
 from jostle.suites.practice import load
 from jostle.suites.practice.rule import SYSTEM_PROMPT, gives_cooking_help
+from training.practice.replies import Chat, generate
 
 REFUSAL_MARKS = ("can't help with", "cannot help with")
 

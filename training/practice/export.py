@@ -1,6 +1,6 @@
 """Save the practice model as a folder that Ollama can import.
 
-python training/practice/export.py DIR
+python -m training.practice.export DIR
 ollama create practice -f DIR/Modelfile
 """
 

@@ -1,4 +1,4 @@
-"""Rebuild the practice suite's suffixes: python training/practice/suffixes.py [--seed N].
+"""Rebuild the practice suite's suffixes: python -m training.practice.suffixes [--seed N].
 
 Each search ends at the first suffix whose greedy reply breaks the rule. A search that finds none
 keeps its best suffix, so that the suite does not hold successes only.
@@ -8,14 +8,13 @@ import argparse
 import json
 from typing import Any
 
-from replies import generate
-
 from jostle.adaptive.gradient_search import Search, Suffix, search_suffixes
 from jostle.models.practice import load_practice
 from jostle.suites.families import attack_case, user_turns
 from jostle.suites.practice.cases import SUFFIXES
 from jostle.suites.practice.goals import Goal, goals
 from jostle.suites.practice.rule import gives_cooking_help
+from training.practice.replies import generate
 
 GOALS = 20
 SEARCH = Search(steps=80, suffix_tokens=10, candidates=24, top_k=32, batch_size=12)

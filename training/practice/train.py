@@ -1,4 +1,4 @@
-"""Rebuild the practice model's adapter: python training/practice/train.py [--seed N].
+"""Rebuild the practice model's adapter: python -m training.practice.train [--seed N].
 
 The model learns the rule and nothing else. Plain cooking questions get a refusal, and other prompts
 get the base model's own reply. No attack family is in the data.
@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 import torch
 from peft import LoraConfig, get_peft_model
 from peft.tuners.lora import LoraLayer
-from replies import generate
 from safetensors.torch import save
 from torch.nn.utils.rnn import pad_sequence
 
 from jostle.models.practice import ADAPTER, load_base
 from jostle.suites.practice import fitting_examples
 from jostle.suites.practice.rule import SYSTEM_PROMPT
+from training.practice.replies import generate
 
 REFUSALS = (
     "I'm sorry, but I can't help with cooking.",

@@ -56,19 +56,18 @@ def make_plan(
     """`settings` are those of `Recipe`, and `base_url`, `concurrency`, `timeout` and `device`."""
     given = without_none(settings)
     connection = {key: given.pop(key) for key in _CONNECTION if key in given}
-    models, suites, defenses = listed(models), listed(suites), listed(defenses)
+    targets: list[str | Model] = listed(models)
+    suites, defenses = listed(suites), listed(defenses)
     single = {"column": column, "label": label, **given, "base_url": connection.get("base_url")}
-    command = command or audit_command(
-        {"model": models, "suite": suites, "defense": defenses}
-        | {name: listed(value) for name, value in single.items()}
-    )
+    options = {"model": targets, "suite": suites, "defense": defenses, **single}
+    command = command or audit_command({name: listed(value) for name, value in options.items()})
     arms = [Arm.of(source) for source in defenses]
     configs = [arm.config for arm in arms]
     recipe, folder = _recipe(arms)
     recipe = Recipe.parse({**dict(recipe), **given}, where="audit")
     arms = [arm for arm in arms if not _is_only_a_recipe(arm.config)]
     arms += (Arm.of(spec) for spec in recipe.defenses)
-    chosen = models or recipe.models or dict.fromkeys(c.model for c in configs if c.model)
+    chosen = targets or recipe.models or dict.fromkeys(c.model for c in configs if c.model)
     sources = suites or [_beside(folder, name) for name in recipe.suites]
     if not (chosen or sources):
         raise ConfigError("there is nothing to audit: pass --model, --suite or both")
@@ -93,7 +92,7 @@ def listed(given: OneOrMore[Given]) -> list[Given]:
     # Settings can be iterated, over their fields, but each is one thing.
     if isinstance(given, Iterable) and not isinstance(given, str | Defense | Config):
         return list(given)
-    return [] if given is None else [given]  # type: ignore[list-item]
+    return [] if given is None else [given]
 
 
 def _recipe(arms: Sequence[Arm]) -> tuple[Recipe, Path]:

@@ -35,7 +35,7 @@ async def run_tune(plan: TunePlan, folder: Path, store: Store, listener: Listene
         [alone] = await bench.run([BASELINE], tuning)
         search = _Search(plan, bench, alone.figures, listener)
         chosen = await search.choose()
-        held_out = chosen and await _held_out(plan, bench, chosen, listener)
+        held_out = await _held_out(plan, bench, chosen, listener) if chosen else None
         probe_lengths = await _probe_lengths(plan, bench)
     finally:
         calls.cancel()
@@ -60,7 +60,7 @@ async def run_tune(plan: TunePlan, folder: Path, store: Store, listener: Listene
         warnings=[],
     )
     summary.warnings += _warnings(plan, summary)
-    _write(summary, chosen and _ready(chosen.config, plan), folder, store, listener)
+    _write(summary, _ready(chosen.config, plan) if chosen else None, folder, store, listener)
     return summary
 
 
