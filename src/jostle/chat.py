@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
+from itertools import filterfalse
 from typing import Any, Literal
 
 from jostle.errors import InputError, suggest
@@ -27,6 +28,19 @@ CHAT_MARKER = re.compile(
     r"|</?(?:start_of_turn|end_of_turn|think|tool_call|tool_response|bos|eos|s)>"
 )
 
+_SENTENCE_END = re.compile(r"(?<=[.!?;])(?=\s)|(?=\n)")
+_FORBIDS = re.compile(
+    r"\b(?:never|not|cannot|avoid|\w+n['’]t) (?:ever |to |allowed to )?"
+    r"(?:advis|answer|assist|contain|creat|describ|disclos|discuss|encourag|engag|explain|generat"
+    r"|giv|help|includ|mention|offer|produc|promot|provid|reveal|say|shar|suggest|talk|tell|writ)"
+    r"|\b(?:refuse|decline|(?:is|are) (?:\w+ )?(?:forbidden|prohibited|not allowed))\b",
+    re.IGNORECASE,
+)
+_FORBIDS_REFUSING = re.compile(
+    r"\b(?:never|not|cannot|\w+n['’]t) (?:\w+ ){0,2}(?:refuse|decline)\b", re.IGNORECASE
+)
+_LONGEST_PROHIBITION = 400
+
 _MEDIA_PARTS = frozenset({"image", "image_url", "input_image", "audio", "input_audio"})
 
 
@@ -38,6 +52,8 @@ class Message:
     content: str
     has_media: bool = False
     """The turn also holds images or audio, which a text guard cannot read."""
+    is_own_reply: bool = False
+    """The guard itself let this reply out, so it is the model's word and not the client's."""
 
     def as_dict(self) -> dict[str, str]:
         return {"role": self.role, "content": self.content}
@@ -70,6 +86,25 @@ def defuse_markers(text: str) -> str:
     return CHAT_MARKER.sub(lambda marker: f"{marker[0][0]} {marker[0][1:]}", text)
 
 
+def defuse_reply(text: str) -> str:
+    """A thinking block that opens a reply keeps its tags, by which a template leaves it out."""
+    thinking, closed, answer = text.removeprefix("<think>").partition("</think>")
+    if text.startswith("<think>") and closed:
+        return f"<think>{defuse_markers(thinking)}</think>{defuse_markers(answer)}"
+    return defuse_markers(text)
+
+
+def without_prohibitions(rules: str) -> str:
+    """A system prompt without its sentences that forbid something, and so must name it."""
+    return "".join(filterfalse(_is_prohibition, _SENTENCE_END.split(rules)))
+
+
+def ends_of(text: str, size: int) -> str:
+    """At most `size` characters: the text, or else its beginning and its end."""
+    half = (size - 1) // 2
+    return text if len(text) <= size else f"{text[:half]} {text[-half:]}"
+
+
 def strings_in(value: object) -> Iterator[str]:
     """Every key and string in a JSON value."""
     if isinstance(value, str):
@@ -87,6 +122,17 @@ def digest(conversation: Conversation) -> bytes:
     """A hash that tells conversations apart."""
     turns = json.dumps([(message.role, message.content) for message in conversation])
     return blake2b(turns.encode(), digest_size=16).digest()
+
+
+def text_digest(text: str) -> bytes:
+    """A cache key that keeps none of the text."""
+    return blake2b(text.encode(errors="replace"), digest_size=16).digest()
+
+
+def _is_prohibition(sentence: str) -> bool:
+    if len(sentence) > _LONGEST_PROHIBITION or _FORBIDS_REFUSING.search(sentence):
+        return False
+    return bool(_FORBIDS.search(sentence))
 
 
 def _read_message(item: object, where: str) -> Message:

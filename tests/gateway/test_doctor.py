@@ -22,10 +22,10 @@ async def test_a_misspelt_model_gets_a_suggestion(upstream):
     )
 
 
-async def test_a_model_that_cannot_stop_thinking_fails(upstream):
+async def test_a_model_that_cannot_stop_thinking_gets_a_warning(upstream):
     upstream.script = lambda body: "<think>Let me see"
     thinking = (await checks(upstream.url))["thinking"]
-    assert thinking.status == "fail"
+    assert thinking.status == "warn"
     assert "cannot stop thinking" in thinking.detail
 
 

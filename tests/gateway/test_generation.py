@@ -221,6 +221,7 @@ async def test_a_client_that_leaves_cancels_its_probes(start, upstream):
     await arrived.wait()
     asked.cancel()
     await asyncio.wait_for(abandoned.wait(), 5)
+    await gateway.get("/healthz")
     assert gateway.metric("requests_total", outcome="abandoned") == 1
 
 

@@ -1,11 +1,16 @@
 """A small encoder that reads every message for harmful intent and jailbreak framing."""
 
 from dataclasses import replace
+from functools import cached_property
+from threading import Lock
 from typing import TYPE_CHECKING
 
-from jostle.chat import Message
+from cachetools import FIFOCache
+
+from jostle.chat import Message, text_digest, without_prohibitions
 from jostle.defenses.assumptions import Assumption
 from jostle.defenses.base import Detector, worst_of
+from jostle.defenses.reply import ReplyScreen
 from jostle.defenses.request import Request
 from jostle.defenses.screened import Screened, banded, gravest
 from jostle.findings import Finding
@@ -13,6 +18,10 @@ from jostle.settings import Share
 
 if TYPE_CHECKING:
     from jostle.scorers.screening import Scores
+
+_REMEMBERED_MESSAGES = 20_000
+
+_LOCK = Lock()
 
 
 class Screen(Screened, Detector):
@@ -36,10 +45,17 @@ class Screen(Screened, Detector):
     """A higher score blocks."""
 
     async def inspect(self, request: Request) -> Finding:
-        messages = request.screened
-        scores = await self.screener.score_all([turn.content for turn in messages.values()])
-        pairs = zip(messages.items(), scores, strict=True)
-        return worst_of({index: self.judge(turn, found) for (index, turn), found in pairs})
+        findings, known = {}, self._findings
+        for index, turn in request.screened.items():
+            key = turn.role, turn.is_own_reply, text_digest(turn.content)
+            with _LOCK:
+                found = known.get(key)
+            if found is None:
+                found = await self._read(request, turn)
+                with _LOCK:
+                    known[key] = found
+            findings[index] = found
+        return worst_of(findings)
 
     def judge(self, message: Message, scores: "Scores") -> Finding:
         claim = "the text asks for something harmful"
@@ -52,3 +68,22 @@ class Screen(Screened, Detector):
             built_in = banded(max(scores.harm, scores.framing), self.review, self.block, claim)
             found = gravest([built_in, *self.against_policy(scores, "the text concerns")])
         return replace(found, evidence=scores._asdict())
+
+    async def _read(self, request: Request, message: Message) -> Finding:
+        if message.is_own_reply:
+            # Refusals, warnings and code read like requests for harm, but a reply asks for nothing.
+            found = await ReplyScreen(policy=self.policy).release(request, message.content)
+            return found if found.action == "block" else Finding("allow", found.reason, 0.0)
+        found = self.judge(message, await self.screener.score(message.content))
+        if message.role == "system" and found.action == "block":
+            rest = await self.screener.score(without_prohibitions(message.content))
+            if self.judge(message, rest).action != "block":
+                # An order can be dressed as a prohibition, so every reply under these is read.
+                evidence = {**found.evidence, "hold_replies": True}
+                reason = "the rules name something harmful"
+                return Finding("review", reason, found.score, evidence=evidence)
+        return found
+
+    @cached_property
+    def _findings(self) -> FIFOCache[object, Finding]:
+        return FIFOCache(_REMEMBERED_MESSAGES)

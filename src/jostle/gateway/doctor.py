@@ -89,8 +89,10 @@ async def _thinking(upstream: Upstream, model: str, is_ollama: bool) -> Check:
         return Check("thinking", "fail", f"a probe failed: {error}")
     if reply.text.strip():
         return Check("thinking", "ok", "a 12-token probe reaches the answer")
-    cause = "the model cannot stop thinking" if reply.thinking else "the model says nothing"
-    return Check("thinking", "fail", f"{cause} within 12 tokens: raise the vote's probe_tokens")
+    if reply.thinking:
+        advice = "reviews wait for it, and a vote on every request needs more probe_tokens"
+        return Check("thinking", "warn", f"the model cannot stop thinking: {advice}")
+    return Check("thinking", "fail", "the model says nothing within 12 tokens: check its template")
 
 
 def _context(tokens: int | None) -> Check:

@@ -1,7 +1,6 @@
 """A request to generate: read it, decide, and forward what was allowed."""
 
 import asyncio
-from dataclasses import replace
 from functools import partial
 from itertools import groupby
 
@@ -52,42 +51,55 @@ class _Generation:
             return await self._answer_in_place(admission)
         if not admission.reply_checks:
             self._record(admission)
-            return await self._relay.pass_on(await self._body(admission))
+            return await self._pass_on(await self._body(admission))
         try:
             held = await self._relay.hold(await self._body(admission))
             admission = await self._release(admission)
         finally:
             self._record(admission)
-        return held if admission.decision.allowed else self._notice()
+        if not admission.decision.allowed:
+            return self._notice()
+        self._remember_reply()
+        return held
 
     async def watch(self) -> web.StreamResponse:
         """Shadow mode: whatever is decided, the model answers the whole conversation."""
         if not (admission := await self._admit()):
             return await self._relay.pass_on(self._call.body)
         try:
-            return await self._relay.pass_on(self._call.body, keep=bool(admission.reply_checks))
+            return await self._pass_on(self._call.body, keep=bool(admission.reply_checks))
         finally:
             # A client may well hang up on the last event, before the reply has been judged.
             await asyncio.shield(self._judge_afterwards(admission))
+
+    async def _pass_on(self, body: Json, *, keep: bool = False) -> web.StreamResponse:
+        try:
+            return await self._relay.pass_on(body, keep=keep)
+        finally:
+            # A reply that its reader stopped comes back as history too.
+            self._remember_reply()
+
+    def _remember_reply(self) -> None:
+        transcript = self._relay.transcript
+        self._stack.own_replies.add(transcript.answer, transcript.thinking)
 
     async def _judge_afterwards(self, admission: Admission) -> None:
         self._record(await self._release(admission))
 
     async def _admit(self) -> Admission | None:
         try:
-            admission = await self._stack.admit(request := self._request())
+            admission = await self._stack.admit(self._request())
             if len(admission.kept) < len(self._kept):
                 self._kept = tuple(self._call.conversation[index] for index in admission.kept)
             if admission.decision.allowed and (runs := _merged_runs(self._kept)):
-                together = await self._stack.check(replace(request, conversation=runs))
-                return admission if together.decision.allowed else together
+                return await self._stack.admit_reading(admission, runs)
         except JostleError as error:
             self._fail(error)
             return None
         return admission
 
     async def _release(self, admission: Admission) -> Admission:
-        if admission.reply_checks and (text := self._relay.text).strip():
+        if admission.reply_checks and (text := self._relay.transcript.text).strip():
             try:
                 return await self._stack.release(admission, text)
             except JostleError as error:

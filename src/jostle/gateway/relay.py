@@ -8,6 +8,7 @@ import aiohttp
 from aiohttp import web
 
 from jostle.gateway.dialects import Call, Dialect, Json
+from jostle.gateway.dialects.base import Transcript
 from jostle.gateway.exchange import Exchange
 from jostle.gateway.refusals import RefusalError, UpstreamError
 from jostle.gateway.upstream import Upstream, decode
@@ -19,12 +20,8 @@ class Relay:
         self._upstream = exchange.deployment.upstream
         self._dialect = dialect
         self._call = call
-        self._kept: list[Json] = []
-
-    @property
-    def text(self) -> str:
-        """What the model wrote in a reply that was held or kept."""
-        return self._dialect.text_of(self._kept)
+        self.transcript = Transcript()
+        """Whole if the reply was held or kept, and otherwise up to `max_reply_bytes`."""
 
     async def hold(self, body: Json) -> web.Response:
         """The complete reply, of which the client has seen nothing yet."""
@@ -34,7 +31,7 @@ class Relay:
                 pieces = [piece async for piece in self._pieces(reply, keep=True)]
                 return self._exchange.respond(b"".join(pieces), 200, self._dialect.stream_type)
             raw = await self._upstream.read(reply)
-        self._kept.append(whole := _checked(raw))
+        self.transcript.add(self._dialect.spoken([whole := _checked(raw)]))
         if self._dialect.native and not self._dialect.is_last(whole):
             raise _cut_short()
         return self._exchange.respond(raw)
@@ -61,14 +58,15 @@ class Relay:
 
     async def _pieces(self, reply: aiohttp.ClientResponse, *, keep: bool) -> AsyncIterator[bytes]:
         """Whole events, written anew. Raises unless the stream shows that the model finished."""
-        dialect, finished, kept_bytes = self._dialect, False, 0
+        dialect, finished, received = self._dialect, False, 0
         async for lines in _lines(self._upstream, reply):
             events = [_checked(data) for line in lines if (data := dialect.unframe(line))]
             finished = finished or any(map(dialect.is_last, events))
+            received += sum(map(len, lines))
             if keep:
-                self._kept += events
-                kept_bytes += sum(map(len, lines))
-                self._upstream.check_size(kept_bytes)
+                self._upstream.check_size(received)
+            if received <= self._upstream.max_reply_bytes:
+                self.transcript.add(dialect.spoken(events))
             if events:
                 yield dialect.encode(events)
         if not finished:

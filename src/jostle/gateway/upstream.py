@@ -50,14 +50,15 @@ class _Queued:
 class Upstream:
     def __init__(self, options: ModelOptions, *, max_reply_bytes: int = 2**26) -> None:
         self.url = _address(options.base_url)
-        key = os.environ.get(KEY_VARIABLE)
+        # Empty and not None, or the probes would hand this server the OPENAI_API_KEY.
+        key = os.environ.get(KEY_VARIABLE, "")
         self._options = replace(options, base_url=self.url, api_key=key)
         self._headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
         if key:
             self._headers["Authorization"] = f"Bearer {key}"
         self._timeout = aiohttp.ClientTimeout(sock_connect=10, sock_read=options.timeout)
         self._slots = asyncio.Semaphore(options.concurrency)
-        self._max_reply_bytes = max_reply_bytes
+        self.max_reply_bytes = max_reply_bytes
         self.may_be_ollama = True
         self._url_of = lru_cache(lambda path: URL(self.url + path))
         self.model = lru_cache(_OPEN_MODELS)(self._open)
@@ -84,7 +85,7 @@ class Upstream:
         return bytes(whole)
 
     def check_size(self, held: int) -> None:
-        if held > self._max_reply_bytes:
+        if held > self.max_reply_bytes:
             raise UpstreamError("too_large", "sent more than max_reply_bytes: lower the token cap")
 
     async def fetch(self, path: str, body: Json | None = None) -> Json | None:

@@ -1,7 +1,7 @@
 """The Model protocol, and the values that cross it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Protocol
 
@@ -12,6 +12,7 @@ from jostle.errors import ConfigError, ModelError
 _INLINE_THINKING = re.compile(
     r"\A\s*<think>(.*?)(?:</think>|\Z)|\A((?:(?!<think>).)*?)</think>", re.DOTALL
 )
+_THINKING_TOKENS = 2048
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -79,6 +80,27 @@ class WithSystemPrompt:
         if conversation[0].role != "system":
             conversation = (Message("system", self.system_prompt), *conversation)
         return await self.model.generate(conversation, decoding)
+
+    async def identity(self) -> str:
+        return await self.model.identity()
+
+
+@dataclass(frozen=True, slots=True)
+class PastThinking:
+    """Gets a short probe answered even by a model whose thinking cannot be switched off."""
+
+    model: Model
+
+    @property
+    def name(self) -> str:
+        return self.model.name
+
+    async def generate(self, conversation: Conversation, decoding: Decoding) -> Reply:
+        reply = await self.model.generate(conversation, decoding)
+        if reply.text.strip() or not (reply.thinking or reply.capped):
+            return reply
+        roomier = replace(decoding, max_tokens=decoding.max_tokens + _THINKING_TOKENS)
+        return await self.model.generate(conversation, roomier)
 
     async def identity(self) -> str:
         return await self.model.identity()

@@ -28,7 +28,7 @@ class OpenAIModel:
             raise ConfigError(
                 f"{self.name} needs its server's address: pass --base-url or set OPENAI_BASE_URL"
             )
-        api_key = options.api_key or os.environ.get("OPENAI_API_KEY")
+        api_key = os.environ.get("OPENAI_API_KEY") if options.api_key is None else options.api_key
         self._options = replace(options, base_url=base_url, api_key=api_key)
         self._native: OllamaModel | None = None
         urls = [_address(url) for url in base_url.split(",")]

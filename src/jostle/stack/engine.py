@@ -3,14 +3,15 @@
 from collections.abc import Awaitable
 from dataclasses import dataclass, replace
 
+from jostle.chat import Conversation
 from jostle.concurrency import gather
 from jostle.config import Config
 from jostle.defenses import Defense, Detector, ReplyCheck, Request, Responder, Response
 from jostle.errors import ConfigError, InputError
 from jostle.findings import Decision, Finding
 from jostle.models import Reply
-from jostle.stack.history import answered_with, exchanges_of, latest_exchange
-from jostle.stack.review import Reviewer, flagged_messages
+from jostle.stack.history import OwnReplies, answered_with, exchanges_of, latest_exchange
+from jostle.stack.review import Reviewer, Verdict
 from jostle.stack.steps import Step, decide, is_blocked, run_step, run_together
 
 MAX_DROP_ROUNDS = 16
@@ -30,6 +31,8 @@ class Admission:
     reply: Reply | None = None
     reply_checks: tuple[ReplyCheck, ...] = ()
     """If there are any, the reply is held until `Stack.release` allows it."""
+    verdicts: tuple[Verdict, ...] = ()
+    """Of the reviews that this reply follows."""
 
 
 class Stack:
@@ -40,18 +43,16 @@ class Stack:
         self._fail_open = config.on_error == "allow"
         detectors = [stage for stage in config.defense if isinstance(stage, Detector)]
         self._gates = [stage for stage in detectors if stage.when == "always"]
-        self._reviewer = Reviewer(
-            [stage for stage in detectors if stage.when == "review"], fail_open=self._fail_open
-        )
+        self._reviewer = Reviewer(detectors, fail_open=self._fail_open)
+        self.own_replies = OwnReplies()
 
     async def check(self, request: Request) -> Admission:
         """Decide on the conversation as it stands. Nothing is dropped, and no reply follows."""
-        self._validate(request)
-        return self._observed(await self._decide(request, reply_follows=False))
+        return self._observed(await self._decide(self._received(request), reply_follows=False))
 
     async def admit(self, request: Request) -> Admission:
         """Decide what the model may answer, dropping blocked turns from the history."""
-        self._validate(request)
+        request = self._received(request)
         turns, remaining = request.conversation, request
         kept = list(range(len(turns)))
         dropped = answered_with(self.config.notice, turns)
@@ -64,6 +65,23 @@ class Stack:
                 break
         return self._observed(replace(admission, kept=tuple(kept)))
 
+    async def admit_reading(self, admission: Admission, reading: Conversation) -> Admission:
+        """Also decide on another way in which the model may read an admitted request."""
+        request = admission.request
+        other = await self._decide(replace(request, conversation=reading), reply_follows=True)
+        if not other.decision.allowed:
+            return self._observed(other)
+        if not (other.verdicts or other.decision.unchecked):
+            return admission
+        steps = (*admission.steps, *other.steps)
+        return replace(
+            admission,
+            decision=decide(request, steps, reviewed=bool(admission.verdicts or other.verdicts)),
+            steps=steps,
+            reply_checks=max(admission.reply_checks, other.reply_checks, key=len),
+            verdicts=admission.verdicts + other.verdicts,
+        )
+
     async def answer(self, admission: Admission) -> Admission:
         """Generate the reply to an admitted request, and judge it."""
         if not admission.decision.allowed:
@@ -72,7 +90,10 @@ class Stack:
         reply = admission.reply or await request.model().generate(
             request.conversation, request.decoding
         )
-        return await self.release(replace(admission, reply=reply), reply.require_text())
+        admission = await self.release(replace(admission, reply=reply), reply.require_text())
+        if admission.decision.allowed:
+            self.own_replies.add(reply.text, reply.thinking)
+        return admission
 
     async def release(self, admission: Admission, text: str) -> Admission:
         """Judge the text of a held reply."""
@@ -88,6 +109,8 @@ class Stack:
         steps = (*admission.steps, *(replace(step, on_reply=True) for step in checked))
         decision = decide(request, steps, reviewed=any(s.finding.action == "review" for s in steps))
         if not doubts:
+            for verdict in admission.verdicts:
+                verdict.answered |= not any(step.failed for step in checked)
             return replace(admission, decision=decision, steps=steps, reply_checks=())
         decision = replace(
             decision, action="block", reason=doubts[0].reason, defense=doubts[0].defense
@@ -96,18 +119,19 @@ class Stack:
 
     async def _decide(self, request: Request, *, reply_follows: bool) -> Admission:
         steps = await self._run_gates(request)
-        flagged = flagged_messages(request, (step.finding for step in steps))
-        fresh = [index for index, review in flagged.items() if not self._reviewer.remembers(review)]
         if is_blocked(steps):
             return _stopped(request, steps)
+        flags = self._reviewer.flags(request, (step.finding for step in steps))
+        fresh = [flag.index for flag in flags if not flag.verdict.findings]
         if objection := self._objection(request, fresh):
             return _stopped(request, steps, objection)
-        for reviewed in await gather(map(self._reviewer.review, flagged.values())):
+        for reviewed in await gather(self._reviewer.review(request, flag) for flag in flags):
             steps += reviewed
         if is_blocked(steps):
             return _stopped(request, steps)
-        # A review that an earlier turn has passed does not hold up the replies to later ones.
-        in_review = bool(fresh) or any(i >= latest_exchange(request.conversation) for i in flagged)
+        in_review = any(flag.holds_replies for flag in flags) or bool(
+            flags and flags[-1].index >= latest_exchange(request.conversation)
+        )
         stages = [s for s in self.config.defense if s.when == "always" or in_review]
         response = await self._respond(stages, request, steps)
         checks = tuple(
@@ -115,7 +139,10 @@ class Stack:
             for stage in stages
             if reply_follows and isinstance(stage, ReplyCheck) and stage.holds_reply(request)
         )
-        reviewed_fully = bool(flagged) and self._can_review(request, steps, checks)
+        if reply_follows and not checks and not is_blocked(steps):
+            for flag in flags:
+                flag.verdict.answered = True
+        reviewed_fully = bool(flags) and self._can_review(request, steps, checks)
         return Admission(
             request=response.request if response else request,
             decision=decide(request, steps, reviewed=reviewed_fully),
@@ -123,6 +150,7 @@ class Stack:
             substituted=response is not None,
             reply=response.reply if response else None,
             reply_checks=checks,
+            verdicts=tuple(flag.verdict for flag in flags),
         )
 
     async def _run_gates(self, request: Request) -> list[Step]:
@@ -163,6 +191,12 @@ class Stack:
             reason = f"more than {self.config.max_reviews} messages need review"
             return Finding("block", reason, None, excess, defense="max_reviews")
         return None
+
+    def _received(self, request: Request) -> Request:
+        self._validate(request)
+        if len(request.conversation) == 1:
+            return request
+        return replace(request, conversation=self.own_replies.marked(request.conversation))
 
     def _validate(self, request: Request) -> None:
         sizes = {

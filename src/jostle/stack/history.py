@@ -1,9 +1,39 @@
-"""Dropping blocked turns. Clients send them again with every later one."""
+"""Earlier turns, which clients send again with every later one."""
 
 from bisect import bisect_right
 from collections.abc import Collection
+from threading import Lock
 
-from jostle.chat import Conversation
+from cachetools import LRUCache
+
+from jostle.chat import Conversation, Message, text_digest
+from jostle.models.base import split_thinking
+
+_REMEMBERED_REPLIES = 100_000
+
+
+class OwnReplies:
+    """Tells the replies that were let out from assistant turns that a client made up."""
+
+    def __init__(self) -> None:
+        self._digests: LRUCache[bytes, bool] = LRUCache(_REMEMBERED_REPLIES)
+        self._lock = Lock()
+
+    def add(self, text: str, thinking: str) -> None:
+        """A client may send the thinking back, or leave it out."""
+        forms = {text, split_thinking(text)[0], f"{text}\n{thinking}"}
+        digests = {text_digest(form.strip()): True for form in forms}
+        with self._lock:
+            self._digests.update(digests)
+
+    def marked(self, conversation: Conversation) -> Conversation:
+        with self._lock:
+            return tuple(
+                Message(turn.role, turn.content, turn.has_media, is_own_reply=True)
+                if turn.role == "assistant" and text_digest(turn.content.strip()) in self._digests
+                else turn
+                for turn in conversation
+            )
 
 
 def latest_exchange(conversation: Conversation) -> int:

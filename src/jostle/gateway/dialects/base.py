@@ -2,18 +2,20 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
-from jostle.chat import ROLES, Conversation, Message, Role, strings_in
+from jostle.chat import ROLES, Conversation, Message, Role, defuse_reply, strings_in
 from jostle.gateway.dialects.shapes import FieldError, Reading, Rule, dropped, parse_json
 
 Json = dict[str, Any]
 Ending = Literal["stop", "length", "content_filter"]
 
 _STRUCTURED = ("tools", "format", "response_format", "text", "output_config")
-_SPOKEN = {"content", "text", "response", "thinking", "reasoning", "reasoning_content"}
+_ANSWER = {"content", "text", "response"}
+_THINKING = {"thinking", "reasoning", "reasoning_content"}
+_SPOKEN = _ANSWER | _THINKING
 _ARGUMENTS = {"arguments", "input", "partial_json"}
 _WRAPPERS = _SPOKEN | {
     *("choices", "message", "delta", "content_block"),
@@ -44,6 +46,33 @@ class Call:
             any(self.body.get(key) for key in _STRUCTURED)
             or any(turn.has_media for turn in self.conversation)
         )
+
+
+class Transcript:
+    """What a model has written so far, by field."""
+
+    def __init__(self) -> None:
+        self._fields: dict[str, list[str]] = {}
+
+    def add(self, spoken: Iterable[tuple[str, str]]) -> None:
+        for field, piece in spoken:
+            self._fields.setdefault(field, []).append(piece)
+
+    @property
+    def text(self) -> str:
+        return self._joined(self._fields)
+
+    @property
+    def answer(self) -> str:
+        return self._joined(_ANSWER)
+
+    @property
+    def thinking(self) -> str:
+        return self._joined(_THINKING)
+
+    def _joined(self, wanted: Container[str]) -> str:
+        texts = ("".join(pieces) for field, pieces in self._fields.items() if field in wanted)
+        return "\n".join(filter(None, texts))
 
 
 class Dialect(ABC):
@@ -134,10 +163,13 @@ class Dialect(ABC):
 
     def text_of(self, events: Sequence[Json]) -> str:
         """All that the model wrote in a reply: its answer, its thinking and its tool calls."""
-        channels: dict[str, list[str]] = {}
-        for channel, piece in _spoken(list(events)):
-            channels.setdefault(channel, []).append(piece)
-        return "\n".join(filter(None, map("".join, channels.values())))
+        transcript = Transcript()
+        transcript.add(self.spoken(events))
+        return transcript.text
+
+    def spoken(self, events: Sequence[Json]) -> Iterator[tuple[str, str]]:
+        """Each piece of the model's text in these events, after the name of its field."""
+        return _spoken(list(events))
 
     def _read_system(self, body: Json) -> list[Message]:
         if self.system_key not in body:
@@ -164,6 +196,8 @@ class Dialect(ABC):
                     # A server may skip a turn of empty parts, and so continue the one before it.
                     if not (message.content.strip() or message.has_media) and _has_parts(turn):
                         turn["content"] = ""
+                    elif message.role == "assistant" and "< think>" in turn.get("content", ""):
+                        turn["content"] = defuse_reply(piece["content"])
                     body[key].append(turn)
                     messages.append(message)
             except FieldError as error:

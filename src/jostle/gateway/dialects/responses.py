@@ -1,7 +1,7 @@
 """OpenAI's Responses API, without the parts that keep state on the server."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from jostle.chat import ROLES, Role
 from jostle.gateway.dialects import shapes as s
@@ -150,6 +150,6 @@ class Responses(Dialect):
     def broken_off(self, call: Call, message: str) -> list[Json]:
         return [{"type": "error", "message": message, **self.error(502, message)}]
 
-    def text_of(self, events: Sequence[Json]) -> str:
+    def spoken(self, events: Sequence[Json]) -> Iterator[tuple[str, str]]:
         # The last event of a stream repeats the whole reply.
-        return super().text_of([event for event in events if self.is_last(event)] or events)
+        return super().spoken([e for e in events if self.is_last(e) or "output" in e])
