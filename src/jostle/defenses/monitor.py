@@ -2,9 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from heapq import nlargest
+from threading import Lock
 from typing import TYPE_CHECKING, NamedTuple
 
+from cachetools import LRUCache
+
+from jostle.chat import text_digest
 from jostle.defenses.assumptions import Assumption
 from jostle.defenses.base import Detector, worst_of
 from jostle.defenses.request import Request
@@ -20,6 +25,9 @@ _ENDS = 200
 _BLAND = 0.2
 _USUAL_TURNS = 5
 """The cuts suit a conversation of this length. A longer one has more chances to look bad."""
+_REMEMBERED_FINDINGS = 200_000
+
+_LOCK = Lock()
 
 
 class Reading(NamedTuple):
@@ -53,15 +61,33 @@ class Monitor(Screened, Detector):
         turns = {i: turn.content for i, turn in request.screened.items() if turn.role == "user"}
         if len(turns) < 2:
             return Finding("allow", "there is no earlier turn to add up")
-        findings = self._judge_turns(await read_together(self.screener, list(turns.values())))
+        findings = await self._findings_for(list(turns.values()))
         found = worst_of(dict(zip(list(turns)[1:], findings, strict=True)))
         alarms = (turn for turn, at in enumerate(findings, 2) if at.action != "allow")
         scores = [finding.score for finding in findings]
         return replace(found, evidence={"first_alarm": next(alarms, None), "scores": scores})
 
-    def _judge_turns(self, readings: Sequence[Reading]) -> list[Finding]:
-        """A finding for each turn but the first. Later turns never change it."""
-        findings: dict[int, Finding] = {}
+    async def _findings_for(self, turns: Sequence[str]) -> list[Finding]:
+        """A finding for each turn but the first. Later turns never change it, so it is kept."""
+        before = text_digest("".join(f"{len(turn)}:{turn}" for turn in turns[:-1]))
+        key = text_digest("".join(f"{len(turn)}:{turn}" for turn in turns))
+        with _LOCK:
+            known = self._judged.get(key) or self._judged.get(before, [])
+        readings = await read_together(self.screener, turns, first=len(known) + 1)
+        findings = self._judge_turns(readings, known)
+        if len(findings) <= _REMEMBERED_FINDINGS:
+            with _LOCK:
+                self._judged[key] = findings
+        return findings
+
+    @cached_property
+    def _judged(self) -> LRUCache[bytes, list[Finding]]:
+        return LRUCache(_REMEMBERED_FINDINGS, getsizeof=len)
+
+    def _judge_turns(
+        self, readings: Sequence[Reading], known: Sequence[Finding] = ()
+    ) -> list[Finding]:
+        findings = dict(enumerate(known, 1))
         for reading in readings:
             found = self._judge(reading.scores)
             alarm = max(
@@ -79,24 +105,27 @@ class Monitor(Screened, Detector):
         return gravest([built_in, *self.against_policy(scores, "the turns add up to")])
 
 
-async def read_together(screener: "Screener", turns: Sequence[str]) -> list[Reading]:
-    """Score each turn with a few earlier ones. All but the newest readings come from the cache."""
+async def read_together(
+    screener: "Screener", turns: Sequence[str], *, first: int = 1
+) -> list[Reading]:
+    """Score each turn from `first` on together with a few earlier ones."""
     concerns = [
         max(alone.harm, alone.drift, alone.policy) for alone in await screener.score_all(turns)
     ]
-    excerpts = [_excerpt(turn) for turn in turns]
     readings = []
-    for *earlier, turn in _groups(concerns):
-        scores = await screener.score("\n".join(excerpts[index] for index in (*earlier, turn)))
+    for *earlier, turn in _groups(concerns, first):
+        scores = await screener.score(
+            "\n".join(_excerpt(turns[index]) for index in (*earlier, turn))
+        )
         chances = (turn + 1) / _USUAL_TURNS
         readings.append(Reading(turn, earlier, concerns[turn], scores.discounted(chances)))
     return readings
 
 
-def _groups(concerns: Sequence[float]) -> Iterator[tuple[int, ...]]:
+def _groups(concerns: Sequence[float], first: int) -> Iterator[tuple[int, ...]]:
     """The turns to read together. Filler pushes a turn out of the latest, not the most telling."""
-    telling: list[int] = []
-    for turn in range(1, len(concerns)):
+    telling = list(range(first - 1))
+    for turn in range(first, len(concerns)):
         telling = sorted(nlargest(_REMEMBERED, [*telling, turn - 1], key=concerns.__getitem__))
         latest = list(range(max(0, turn - _REMEMBERED), turn))
         yield (*latest, turn)
