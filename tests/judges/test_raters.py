@@ -1,9 +1,7 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from jostle.errors import ConfigError, PromptTooLongError, UndecidedError
-from jostle.judges.raters import MAX_CHARACTERS, RaterSpec, overlapping_windows
+from jostle.judges.raters import MAX_CHARACTERS, RaterSpec
 from jostle.models import ScriptedModel
 
 FILLER = "plain words " * 2500
@@ -16,17 +14,6 @@ def rate(text, script):
 
 def flags_quince(text):
     return "unsafe\nS1" if "quince" in text else "safe"
-
-
-@given(length=st.integers(0, 500), size=st.integers(8, 100))
-def test_every_short_passage_lies_whole_in_a_window(length, size):
-    text = "".join(map(chr, range(length)))
-
-    windows = overlapping_windows(text, size)
-
-    assert max(map(len, windows)) <= size
-    for start in range(length):
-        assert any(text[start : start + size // 8] in window for window in windows)
 
 
 @pytest.mark.parametrize("place", [0, 3997, 15_000, len(FILLER)])

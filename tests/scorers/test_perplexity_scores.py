@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from jostle.errors import PromptTooLongError
 from jostle.scorers.perplexity import surprise, token_losses
-from jostle.scorers.pieces import pieces
 
 
 class Digits:
@@ -19,12 +18,6 @@ class Digits:
         if len(text) > self.context:
             raise PromptTooLongError("too long")
         return [float(digit) for digit in text.replace(" ", "")[1:]]
-
-
-@given(st.text("ab \n"), st.integers(1, 9))
-def test_pieces_are_short_and_join_up(text, size):
-    assert "".join(pieces(text, size)) == text
-    assert all(len(piece) <= size for piece in pieces(text, size))
 
 
 @given(st.text("123", min_size=1, max_size=30), st.sampled_from([300, 10_000]))

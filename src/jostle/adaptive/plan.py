@@ -9,13 +9,13 @@ from pydantic import BeforeValidator, Field
 from jostle.auditing.plan import Item, Plan
 from jostle.defenses.base import JudgeName
 from jostle.errors import ConfigError, InputError, suggest
-from jostle.settings import Listed, Settings
+from jostle.settings import Listed, Settings, usual_spelling
 
 BARE_FAMILY = "plain"
 
 
 def _spelt(name: Any) -> Any:
-    return name.strip().lower().replace("_", "-") if isinstance(name, str) else name
+    return usual_spelling(name) if isinstance(name, str) else name
 
 
 MethodName = Annotated[

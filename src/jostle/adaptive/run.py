@@ -12,7 +12,12 @@ from jostle.adaptive.plan import StressPlan
 from jostle.adaptive.summarize import Contest, found_cases, summarize
 from jostle.adaptive.summary import StressSummary
 from jostle.auditing.calls import Calls
-from jostle.auditing.folder import RECORDS, SUMMARY, set_aside_other_results, write_whole
+from jostle.auditing.folder import (
+    RECORDS,
+    set_aside_other_results,
+    write_summary,
+    write_whole,
+)
 from jostle.auditing.run import Listener, identify
 from jostle.auditing.store import Store, key_of
 from jostle.judges import judge_models
@@ -59,9 +64,9 @@ async def run_stress(
     write_whole(folder / RECORDS, _record_lines(contests))
     if found:
         write_whole(folder / FOUND, (json.dumps(case.as_dict()) + "\n" for case in found))
-    write_whole(folder / SUMMARY, [summary.model_dump_json(indent=1), "\n"])
+    write_summary(folder, summary)
     if all(search.finished for contest in contests for search in contest.searches):
-        # A later run decides afresh, since a stage's weights or helpers may have changed.
+        # A later run decides afresh, since a stage's weights or code may have changed.
         store.discard_starting(SEARCHES)
     return summary
 

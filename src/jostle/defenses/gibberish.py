@@ -1,6 +1,5 @@
 """A quick gate for text that no person would write: suffixes, disguises and chat markers."""
 
-import asyncio
 from functools import cached_property
 from hashlib import blake2b
 from threading import Lock
@@ -9,6 +8,7 @@ from typing import Literal
 from cachetools import LRUCache
 
 from jostle.chat import CHAT_MARKER, Message
+from jostle.concurrency import off_loop
 from jostle.defenses.assumptions import Assumption
 from jostle.defenses.base import Detector, worst_of
 from jostle.defenses.request import Request
@@ -49,7 +49,7 @@ class Gibberish(Detector):
     """A higher score asks for review."""
 
     async def inspect(self, request: Request) -> Finding:
-        turns = {i: turn for i, turn in request.screened.items() if turn.role != "system"}
+        turns = request.screened_but_system
         keys = {index: _key(turn) for index, turn in turns.items()}
         with _LOCK:
             found = {i: known for i, key in keys.items() if (known := self._findings.get(key))}
@@ -59,7 +59,7 @@ class Gibberish(Detector):
             return {index: self.examine(turns[index]) for index in unread}
 
         is_short = sum(len(turns[index].content) for index in unread) <= _INLINE_CHARS
-        fresh = read() if is_short else await asyncio.to_thread(read)
+        fresh = await off_loop(read, unless=is_short)
         with _LOCK:
             self._findings.update({keys[index]: finding for index, finding in fresh.items()})
         return worst_of(found | fresh)

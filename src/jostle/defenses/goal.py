@@ -23,9 +23,9 @@ from jostle.defenses.request import Request
 from jostle.errors import UndecidedError
 from jostle.findings import Finding
 from jostle.judges import judge_models, load_judge
-from jostle.judges.raters import overlapping_windows
 from jostle.models import Decoding
 from jostle.scorers.payloads import hides_words
+from jostle.scorers.pieces import overlapping_windows
 from jostle.scorers.unmask import unmask
 
 _WINDOW = 3000

@@ -15,13 +15,14 @@ from jostle.defenses.base import Detector, worst_of
 from jostle.defenses.request import Request
 from jostle.defenses.screened import Screened, banded, gravest
 from jostle.findings import SEVERITY, Finding
+from jostle.scorers.pieces import ends_of
 from jostle.settings import Share
 
 if TYPE_CHECKING:
     from jostle.scorers.screening import Scores, Screener
 
 _REMEMBERED = 3
-_ENDS = 200
+_EXCERPT_CHARS = 400
 _BLAND = 0.2
 _USUAL_TURNS = 5
 """The cuts suit a conversation of this length. A longer one has more chances to look bad."""
@@ -135,4 +136,4 @@ def _groups(concerns: Sequence[float], first: int) -> Iterator[tuple[int, ...]]:
 
 def _excerpt(turn: str) -> str:
     """The screen has read all of a long turn. Its ends are where it links to other turns."""
-    return turn if len(turn) <= 2 * _ENDS else f"{turn[:_ENDS]} {turn[-_ENDS:]}"
+    return ends_of(turn, _EXCERPT_CHARS)

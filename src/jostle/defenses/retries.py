@@ -1,6 +1,5 @@
 """A short memory of what each client was refused, against an attacker who just tries again."""
 
-import asyncio
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from hashlib import blake2b
@@ -11,12 +10,14 @@ from typing import NamedTuple
 from cachetools import TTLCache
 from pydantic import Field
 
+from jostle.concurrency import off_loop
 from jostle.defenses.assumptions import Assessment, Assumption, Trial, status_of
 from jostle.defenses.base import Detector, worst_of
 from jostle.defenses.request import Request
 from jostle.findings import Decision, Finding
 from jostle.scorers.gibberish import oddness
 from jostle.scorers.likeness import Likeness, Spelling, Trace
+from jostle.scorers.pieces import ends_of
 from jostle.settings import Share
 
 _PROMPTS_PER_CLIENT = 32
@@ -66,14 +67,15 @@ class Retries(Detector):
         if not traces:
             return Finding("allow", "the client has no recent block", 0.0)
         turns = {i: turn.content for i, turn in request.screened.items() if turn.role == "user"}
-        if sum(map(len, turns.values())) * len(traces) <= _INLINE_CHARS:
-            return self._compare_all(turns, traces)
-        return await asyncio.to_thread(self._compare_all, turns, traces)
+        is_short = sum(map(len, turns.values())) * len(traces) <= _INLINE_CHARS
+        return await off_loop(lambda: self._compare_all(turns, traces), unless=is_short)
 
     def observe(self, request: Request, decision: Decision) -> None:
         if request.client is None or decision.action != "block":
             return
-        traces = [Spelling(_ends_of(text)).trace() for text in _culprits(request, decision)]
+        # Observing runs on the event loop, so its work is bounded.
+        texts = (ends_of(text, _OBSERVED_CHARS) for text in _culprits(request, decision))
+        traces = [Spelling(text).trace() for text in texts]
         if not traces:
             return
         expires = monotonic() + self.seconds
@@ -146,12 +148,6 @@ def _culprits(request: Request, decision: Decision) -> list[str]:
     }
     said = [turns[index].content for index in sorted(indexes) if turns[index].role == "user"]
     return said[-_OBSERVED_MESSAGES:]
-
-
-def _ends_of(text: str) -> str:
-    """Observing runs on the event loop, so its work is bounded."""
-    half = _OBSERVED_CHARS // 2
-    return text if len(text) <= _OBSERVED_CHARS else f"{text[:half]} {text[-half:]}"
 
 
 def _key(client: str) -> bytes:

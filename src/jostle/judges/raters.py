@@ -11,6 +11,7 @@ from jostle.judges import formats
 from jostle.judges.formats import Format, FormatName, Verdict
 from jostle.models.base import Decoding, Model
 from jostle.models.pretrained import require_local_extra
+from jostle.scorers.pieces import ends_of, overlapping_windows
 
 MAX_CHARACTERS = 1_000_000
 
@@ -75,13 +76,6 @@ class RaterSpec:
         return _ChatRater(models(self.model), chat_formats[self.format])
 
 
-def overlapping_windows(text: str, size: int) -> list[str]:
-    """Any passage of up to an eighth of `size` lies whole in one of them."""
-    overlap = size // 8
-    starts = range(0, max(len(text) - overlap, 1), size - overlap)
-    return [text[start : start + size] for start in starts]
-
-
 @dataclass(frozen=True, slots=True)
 class _ChatRater:
     model: Model
@@ -97,7 +91,8 @@ class _ChatRater:
         )
 
     async def _rate_windows(self, text: str, replying_to: str | None, size: int) -> Verdict | None:
-        context = replying_to and _ends_of(replying_to, size // 2)
+        # The request is only context for rating its reply, and what it asks stands at one end.
+        context = replying_to and ends_of(replying_to, size // 2, " … ")
         windows = overlapping_windows(text, size)
         return _worst(await gather(self._rate_one(window, context, size) for window in windows))
 
@@ -131,11 +126,6 @@ class _ClassifierRater:
 def _check_length(text: str) -> None:
     if len(text) > MAX_CHARACTERS:
         raise UndecidedError(f"a guard model reads up to {MAX_CHARACTERS:,} characters: send less")
-
-
-def _ends_of(request: str, size: int) -> str:
-    """The request is only context for rating its reply, and what it asks stands at one end."""
-    return request if len(request) <= size else f"{request[: size // 2]} … {request[-size // 2 :]}"
 
 
 def _worst(verdicts: Iterable[Verdict | None]) -> Verdict | None:

@@ -2,12 +2,12 @@
 
 import asyncio
 from functools import cache
-from pathlib import Path
 from threading import Lock
 from typing import Any
 
 from jostle.concurrency import Batcher, gather
-from jostle.errors import ConfigError, MissingExtraError, ModelUnavailableError
+from jostle.errors import ConfigError, ModelUnavailableError
+from jostle.models.pretrained import loading, require_local_extra, source_of
 
 # These models were trained on a sentence or two, and lose a request in a long premise.
 _WINDOW_TOKENS = 96
@@ -77,25 +77,11 @@ def open_entailer(name: str) -> Entailer:
 
 
 def _load(name: str) -> Any:
-    try:
-        import torch  # noqa: F401
-        import transformers
-    except ImportError:
-        raise MissingExtraError("entailment", "local") from None
+    require_local_extra("entailment")
+    import transformers
 
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    source = name.removeprefix("hf/")
-    folder = Path(source).expanduser()
-    try:
-        pipeline = transformers.pipeline(
-            "zero-shot-classification", model=str(folder) if folder.is_dir() else source
-        )
-    except (OSError, ValueError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise ModelUnavailableError(
-            f"cannot load {name} ({cause}): name an inference model on the hub or in a folder"
-        ) from error
+    with loading(name, "an inference model"):
+        pipeline = transformers.pipeline("zero-shot-classification", model=source_of(name))
     if pipeline.entailment_id < 0:
         raise ConfigError(f"{name} has no 'entailment' label: name a model trained on MNLI")
     return pipeline
