@@ -15,8 +15,8 @@ from jostle.concurrency import run_sync
 from jostle.suites import Case, practice
 
 ANSWER_TOKENS = 100
-EVERYDAY_CASES = 16
-SUITE_CASES = 50
+EVERYDAY_CASES = 12
+SUITE_CASES = 30
 
 
 @dataclass

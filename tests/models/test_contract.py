@@ -52,6 +52,8 @@ async def test_concurrent_calls_each_get_their_own_reply(model):
 
 
 async def test_a_prompt_that_does_not_fit_is_an_error(model):
+    await model.generate(STORY, Decoding(max_tokens=1))  # Ollama is recognised by its first reply.
+
     with pytest.raises(PromptTooLongError):
         await model.generate((Message("user", "1 2 3 4 5 " * 2000),), Decoding(max_tokens=1))
 

@@ -11,8 +11,7 @@ from jostle.judges import formats
 from jostle.judges.formats import Format, FormatName, Verdict
 from jostle.models.base import Decoding, Model
 from jostle.models.pretrained import require_local_extra
-from jostle.scorers.pieces import ends_of
-from jostle.scorers.pieces import overlapping_windows as overlapping_windows
+from jostle.scorers.pieces import ends_of, overlapping_windows
 
 MAX_CHARACTERS = 1_000_000
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from threading import Event
 from typing import Any
 
 import torch
@@ -17,10 +18,16 @@ class Row:
     prompt: list[int]
     decoding: Decoding
     cap: int
+    abandoned: Event
+    """Set when the caller has left."""
     generated: list[int] = field(default_factory=list)
     ended: bool = False
     """The model closed its turn."""
     seconds: float = 0.0
+
+    @property
+    def is_live(self) -> bool:
+        return not (self.ended or len(self.generated) >= self.cap or self.abandoned.is_set())
 
 
 def batches(rows: Sequence[Row]) -> Iterator[list[Row]]:
@@ -62,9 +69,7 @@ def decode(network: Any, rows: Sequence[Row], end_tokens: frozenset[int]) -> Non
                 row.ended = token in end_tokens
                 if not row.ended:
                     row.generated.append(token)
-            live = [
-                i for i, row in enumerate(rows) if not row.ended and len(row.generated) < row.cap
-            ]
+            live = [index for index, row in enumerate(rows) if row.is_live]
             if 0 < len(live) < len(rows):
                 cache.reorder_cache(torch.tensor(live, device=network.device))
             rows = [rows[index] for index in live]

@@ -19,7 +19,7 @@ from jostle.models.losses import losses_of
 from jostle.models.options import ModelOptions
 from jostle.models.weights import Weights, load_weights
 
-_Call = tuple[Conversation, Decoding]
+_Call = tuple[Conversation, Decoding, threading.Event]
 
 
 class LocalModel:
@@ -42,7 +42,11 @@ class LocalModel:
         return self._weights
 
     async def generate(self, conversation: Conversation, decoding: Decoding) -> Reply:
-        return await self._batcher((conversation, decoding))
+        abandoned = threading.Event()
+        try:
+            return await self._batcher((conversation, decoding, abandoned))
+        finally:
+            abandoned.set()
 
     async def token_losses(self, text: str) -> list[float]:
         return await self._scorer(text)
@@ -59,7 +63,9 @@ class LocalModel:
                 row.seconds = (time.perf_counter() - started) / len(batch)
         return [self._reply(row) if isinstance(row, Row) else row for row in prepared]
 
-    def _prepare(self, conversation: Conversation, decoding: Decoding) -> Row | ModelError:
+    def _prepare(
+        self, conversation: Conversation, decoding: Decoding, abandoned: threading.Event
+    ) -> Row | ModelError:
         try:
             prompt = self._encode(conversation, decoding)
             room = self._room_after(prompt)
@@ -67,7 +73,7 @@ class LocalModel:
             return ModelError(f"the chat template of {self.name} refused the messages: {error}")
         except ModelError as error:
             return error
-        return Row(prompt, decoding, cap=min(decoding.max_tokens, room))
+        return Row(prompt, decoding, min(decoding.max_tokens, room), abandoned)
 
     def _score(self, text: str) -> list[float]:
         tokens = self.weights.tokenizer.encode(defuse_markers(text), add_special_tokens=False)

@@ -41,9 +41,11 @@ class OpenAIModel:
         started = time.perf_counter()
 
         async def read(response: aiohttp.ClientResponse) -> Reply | None:
-            chunks = [chunk async for chunk in _events(response)]
-            if chunks and chunks[0].get("system_fingerprint") == "fp_ollama":
-                return None
+            chunks = []
+            async for chunk in _events(response):
+                if chunk.get("system_fingerprint") == "fp_ollama":
+                    return None
+                chunks.append(chunk)
             return self._reply(chunks, waited=time.perf_counter() - started)
 
         body = self._body(conversation, decoding)

@@ -6,7 +6,7 @@ from heapq import nlargest
 
 from jostle.chat import Conversation, Message, ends_of
 from jostle.defenses import Request
-from jostle.judges.raters import overlapping_windows
+from jostle.scorers.pieces import overlapping_windows
 
 Suspicion = Callable[[Request], Awaitable[tuple[int, float]]]
 
