@@ -5,9 +5,8 @@ python -m benchmarks [NAME ...]
 
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from importlib import import_module
 
-from benchmarks.harness import Row, UnavailableError
+from benchmarks.harness import run
 
 NAMES = (
     "startup",
@@ -22,17 +21,6 @@ NAMES = (
     "audit_in_process",
     "audit_scale",
 )
-
-
-def run(name: str) -> list[Row]:
-    rows = []
-    try:
-        for row in import_module(f"benchmarks.{name}").rows():
-            print(row, file=sys.stderr)
-            rows.append(row)
-    except UnavailableError as missing:
-        print(f"skipped {name}: {missing}", file=sys.stderr)
-    return rows
 
 
 def main() -> None:

@@ -1,9 +1,11 @@
 """What the benchmarks share. Each is a module whose `rows()` times paths beside baselines."""
 
 import os
+import sys
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from importlib import import_module
 from pydoc_data.topics import topics
 from random import Random
 from statistics import fmean
@@ -40,6 +42,17 @@ class Row:
         target = f" (at least {self.at_least:g})" if self.at_least else ""
         target += f" (at most {self.at_most:g})" if self.at_most else ""
         return f"{mark:5}{self.path}: {self.value:,.2f} {self.unit}{target}. {self.detail}".rstrip()
+
+
+def run(name: str) -> list[Row]:
+    rows = []
+    try:
+        for row in import_module(f"benchmarks.{name}").rows():
+            print(row, file=sys.stderr)
+            rows.append(row)
+    except UnavailableError as missing:
+        print(f"skipped {name}: {missing}", file=sys.stderr)
+    return rows
 
 
 def seconds(work: Callable[..., object], *arguments: Any, **options: Any) -> float:
