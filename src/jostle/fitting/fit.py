@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
+from jostle.auditing.folder import write_whole
 from jostle.chat import Conversation
 from jostle.concurrency import run_sync
 from jostle.config import Config
@@ -200,11 +201,7 @@ def _write(
 
     config_file.parent.mkdir(parents=True, exist_ok=True)
     if policy:
-        policy_file.write_text(
-            policy.model_copy(update=settings_of(POLICY)).model_dump_json(), "utf-8"
-        )
+        write_whole(policy_file, [policy.model_copy(update=settings_of(POLICY)).model_dump_json()])
     stages = list(map(refitted, base.defense, stage_names(base)))
-    config_file.write_text(
-        base.updated(defense=stages).to_toml(config_file.parent.resolve()), "utf-8"
-    )
+    write_whole(config_file, [base.updated(defense=stages).to_toml(config_file.parent.resolve())])
     return Config.from_file(config_file)
