@@ -59,7 +59,9 @@ def pieces_of(text: str) -> list[str]:
 
 
 def weigh(pieces: Sequence[str]) -> list[float]:
-    kinds, weights = zip(*map(_read, ["\n", *pieces]), strict=True)
+    # Not `zip(*...)`, which on a long text holds the interpreter lock through many collections.
+    read = [_read(piece) for piece in ("\n", *pieces)]
+    kinds, weights = [kind for kind, _ in read], [weight for _, weight in read]
     weighed = list(map(add, weights[1:], map(_pair_weight, kinds, kinds[1:])))
     for position, feature in context_features(pieces):
         weighed[position] += _weights().get(feature, 0.0)
